@@ -1,0 +1,1 @@
+"""Turning listings into structured rows with a trained model."""

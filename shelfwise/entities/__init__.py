@@ -1,0 +1,1 @@
+"""The brand and attribute tagger."""

@@ -1,0 +1,1 @@
+"""What every Keras network shares: devices, training, export and inference."""

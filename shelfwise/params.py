@@ -1,0 +1,53 @@
+"""Typed sections of params.yaml."""
+
+import difflib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import pydantic
+from ruamel.yaml import YAML, YAMLError
+
+from shelfwise.errors import ShelfwiseError
+
+PARAMS_FILE = Path("params.yaml")
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    choices = list(choices)
+    close = difflib.get_close_matches(word, choices, n=1)
+    return f"Did you mean '{close[0]}'?" if close else f"The choices are: {', '.join(choices)}."
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """Read YAML 1.2, as DVC does."""
+    try:
+        content = YAML(typ="safe").load(path) or {}
+    except YAMLError as error:
+        raise ShelfwiseError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(content, dict):
+        raise ShelfwiseError(f"{path} must hold 'name: value' pairs.")
+    return content
+
+
+class Section(pydantic.BaseModel):
+    """One section of params.yaml: frozen, and strict about its keys."""
+
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    section: ClassVar[str]
+
+    @classmethod
+    def load(cls, workspace: Path = Path()) -> Self:
+        return cls.check(read_yaml(workspace / PARAMS_FILE).get(cls.section) or {})
+
+    @classmethod
+    def check(cls, values: object) -> Self:
+        try:
+            return cls.model_validate(values)
+        except pydantic.ValidationError as error:
+            fault = error.errors()[0]
+            key = ".".join([cls.section, *map(str, fault["loc"])])
+            if fault["type"] == "extra_forbidden":
+                hint = did_you_mean(key, (f"{cls.section}.{name}" for name in cls.model_fields))
+                raise ShelfwiseError(f"Unknown param '{key}'. {hint}") from None
+            raise ShelfwiseError(f"Bad value {fault['input']!r} for {key}: {fault['msg']}.") from None

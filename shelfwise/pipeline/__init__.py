@@ -1,0 +1,1 @@
+"""The shell round the stages: sources, shards, counts and rejects."""

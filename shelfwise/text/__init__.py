@@ -1,0 +1,1 @@
+"""Cleaning, tokenising and span matching, shared by training and extraction."""

@@ -1,0 +1,46 @@
+"""A listing's text as the models see it. Training and extraction both come through here."""
+
+import polars as pl
+
+from shelfwise.text.clean import clean_brands, clean_text
+from shelfwise.text.replace import per_distinct
+
+# The classifier reads the start of a description only. This leaves room for markup before that.
+MAX_DESCRIPTION_CHARACTERS = 5_000
+# Brands that say that there is none, and brands that say nothing.
+NO_BRAND = r"(?i)^\W*(?:generic|unbranded|no[ -]?(?:brand|name)|non[ -]?branded|none|markenlos)(?:\W+(?:generic|unbranded))?\W*$"
+UNKNOWN_BRAND = r"(?i)^\W*(?:unknown|n/?a|null|nan|other|various|assorted|not (?:specified|available|applicable)|does not apply|)\W*$"
+
+
+def clean_listings(listings: pl.DataFrame) -> pl.DataFrame:
+    each = pl.element()
+    clean_each = each.map_batches(_clean_repeated, pl.String, is_elementwise=True)
+    name, value = (each.struct[part].map_batches(_clean_repeated, pl.String, is_elementwise=True) for part in ("name", "value"))
+    return listings.with_columns(
+        title=clean_text(listings["title"]),
+        description=clean_text(listings["description"].str.head(MAX_DESCRIPTION_CHARACTERS)),
+        brand=clean_brands(listings["brand"]),
+        category=pl.col("category").list.eval(clean_each).list.drop_nulls(),
+        attributes=pl.col("attributes")
+        .list.eval(pl.struct(name=name.str.strip_chars(" :"), value=value))
+        .list.filter(each.struct["name"].is_not_null() & each.struct["value"].is_not_null()),
+    )
+
+
+def blank_placeholder_brands(listings: pl.DataFrame) -> pl.DataFrame:
+    """Also add `unbranded`, true where the source says that there is no brand. A missing brand is only unknown."""
+    brand = pl.col("brand")
+    return listings.with_columns(
+        brand=pl.when(~brand.str.contains(NO_BRAND) & ~brand.str.contains(UNKNOWN_BRAND)).then(brand),
+        unbranded=brand.str.contains(NO_BRAND).fill_null(False),
+    )
+
+
+def joined_text(description_characters: int) -> pl.Expr:
+    """The title, then on a second line the start of the description."""
+    description = pl.col("description").str.head(description_characters)
+    return pl.concat_str("title", description, separator="\n", ignore_nulls=True)
+
+
+def _clean_repeated(texts: pl.Series) -> pl.Series:
+    return per_distinct(texts, clean_text)

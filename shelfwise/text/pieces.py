@@ -1,0 +1,54 @@
+"""Words as sub-word pieces, and the embedding table that the pieces index."""
+
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from tokenizers import Tokenizer
+
+from shelfwise.text.spans import ranges
+from shelfwise.text.tokens import Array, Tokens
+
+TOKENIZER_FILE = "tokenizer.json"
+EMBEDDINGS_FILE = "embeddings.npy"
+# A token is its first, second and last piece: few tokens have more, and the ends say most.
+PIECES_PER_TOKEN = 3
+MAX_WORD_CHARACTERS = 40
+
+
+class Pieces:
+    def __init__(self, folder: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE)).compile()
+
+    def of_tokens(self, tokens: Tokens, chosen: Array) -> Array:
+        """Rows of the embedding table, one line for each chosen token. Row 0 is padding."""
+        ids, starts, counts = self._split(tokens, chosen)
+        places = np.stack([starts, starts + 1, starts + counts - 1], axis=1)
+        return (ids.take(places, mode="clip") + 1) * (counts[:, None] > np.arange(PIECES_PER_TOKEN))
+
+    def in_full(self, tokens: Tokens, chosen: Array) -> tuple[Array, Array]:
+        """All the pieces of the chosen tokens, by the tokenizer's own ids, and how many each token has."""
+        ids, starts, counts = self._split(tokens, chosen)
+        return ids[ranges(starts, counts)], counts
+
+    def marks(self) -> tuple[int, int]:
+        """The ids that a pretrained encoder expects before and after a text."""
+        opening, closing = self._tokenizer.encode("").ids
+        return opening, closing
+
+    def _split(self, tokens: Tokens, chosen: Array) -> tuple[Array, Array, Array]:
+        """Each distinct word is split once."""
+        keys = pl.Series(tokens.keys[chosen])
+        firsts = keys.arg_unique().to_numpy()
+        which = keys.replace_strict(keys.gather(firsts), np.arange(len(firsts)), return_dtype=pl.Int64).to_numpy()
+        words = fold(tokens.strings(chosen[firsts])).to_list()
+        pieces = [encoding.ids for encoding in self._tokenizer.encode_batch(words, add_special_tokens=False)]
+        counts = np.fromiter(map(len, pieces), np.int32, len(pieces))
+        ids = np.fromiter(chain(chain.from_iterable(pieces), [0]), np.int32)
+        return ids, (np.cumsum(counts) - counts)[which], counts[which]
+
+
+def fold(words: pl.Series) -> pl.Series:
+    """Words with one key must split alike, so case and accents go. The models see case as a separate feature."""
+    return words.str.head(MAX_WORD_CHARACTERS).str.normalize("NFKD").str.replace_all(r"[\x{300}-\x{36F}]", "").str.to_lowercase()

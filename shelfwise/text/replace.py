@@ -1,0 +1,28 @@
+"""Work that is done once for each distinct value, then spread over a column."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+
+def replace_matches(texts: pl.Series, pattern: str, replacement: Callable[[str], str]) -> pl.Series:
+    """Like `re.sub` with a function, which is called once for each distinct match."""
+    matches = texts.str.extract_all(pattern).explode().drop_nulls().unique().to_list()
+    if not matches:
+        return texts
+    matches.sort(key=len, reverse=True)  # of two that start at one place, the longer must win
+    return texts.str.replace_many(matches, [replacement(match) for match in matches], leftmost=True)
+
+
+def per_distinct(values: pl.Series, transform: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Transform a column that repeats itself, such as brands or categories."""
+    distinct = values.unique().alias("value").to_frame()
+    results = distinct.with_columns(result=transform(distinct["value"]))
+    spread = values.alias("value").to_frame().join(results, "value", "left", nulls_equal=True, maintain_order="left")
+    return spread["result"].alias(values.name)
+
+
+def where_matching(texts: pl.Series, pattern: str, transform: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Transform only the texts that hold the pattern, which are usually few."""
+    rows = texts.str.contains(pattern).arg_true()
+    return texts.clone().scatter(rows, transform(texts.gather(rows))) if len(rows) else texts

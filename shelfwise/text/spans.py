@@ -1,0 +1,92 @@
+"""Find where a title spells a label."""
+
+import numpy as np
+import polars as pl
+
+from shelfwise.text.tokens import Array, Tokens
+
+BRAND = "brand"
+SPANS = pl.List(pl.Struct({"label": pl.String, "start": pl.UInt32, "end": pl.UInt32}))
+
+
+def find_values(tokens: Tokens, rows: Array, values: pl.Series) -> pl.DataFrame:
+    """Look for each value in the text `rows[i]`: whole tokens, whatever their case and punctuation.
+
+    Returns `index`, `start` and `end` for the values that are there. Of several places, the first
+    that spells the value exactly wins, else the first.
+    """
+    wanted = Tokens(values)
+    letters = np.diff(wanted.letter_bounds[wanted.bounds])
+    counts = tokens.counts[rows]
+    index, first = np.repeat(np.arange(len(rows)), counts), ranges(tokens.bounds[rows], counts)
+
+    start = tokens.letter_bounds[first]
+    end = start + letters[index]
+    fits = tokens.is_word[first] & (end > start) & (end <= tokens.letter_bounds[tokens.bounds[rows + 1]][index])
+    index, first, start, end = index[fits], first[fits], start[fits], end[fits]
+    same = tokens.letter_keys(start, end) == wanted.text_keys[index]
+    index, first, end = index[same], first[same], end[same]
+    after = np.searchsorted(tokens.letter_bounds, end)
+    whole = tokens.letter_bounds[after] == end
+    index, first, after = index[whole], first[whole], after[whole]
+
+    found = pl.DataFrame(
+        {
+            "index": index,
+            "title": tokens.texts.gather(rows[index]),
+            "value": values.gather(index),
+            "start": tokens.starts[first],
+            "end": tokens.ends[after - 1],
+        }
+    )
+    return _with_outer_signs(found)
+
+
+def ranges(starts: Array, counts: Array) -> Array:
+    """`arange(start, start + count)` for each pair, end to end."""
+    return np.arange(counts.sum()) + np.repeat(starts - np.cumsum(counts) + counts, counts)
+
+
+def _with_outer_signs(found: pl.DataFrame) -> pl.DataFrame:
+    """Widen a match to the signs at the value's edges, as in `12"` or `SPF 50+`, where the title has them too."""
+    title, value, start, end = pl.col("title"), pl.col("value"), pl.col("start"), pl.col("end")
+    opening = value.str.extract(r"^[^\p{L}\p{M}\p{Nd}]*", 0)
+    closing = value.str.extract(r"[^\p{L}\p{M}\p{Nd}]*$", 0)
+    return (
+        found.with_columns(
+            start=start - opening.str.len_chars() * title.str.head(start).str.ends_with(opening),
+            end=end + closing.str.len_chars() * title.str.slice(end).str.starts_with(closing),
+        )
+        .sort("index", title.str.slice(start, end - start) != value, "start")
+        .filter(pl.col("index").is_first_distinct())
+        .select("index", "start", "end")
+    )
+
+
+def without_overlaps(spans: pl.DataFrame) -> pl.DataFrame:
+    """Of spans that overlap within a `row`, keep those that come first in the frame."""
+    pending = spans.with_row_index("rank")
+    kept = [pending.clear()]
+    while len(pending):  # as many rounds as the fullest row has spans
+        is_best = pl.col("row").is_first_distinct()
+        kept.append(pending.filter(is_best))
+        pending = (
+            pending.filter(~is_best)
+            .join(kept[-1].select("row", taken="start", free="end"), "row", maintain_order="left")
+            .filter((pl.col("end") <= pl.col("taken")) | (pl.col("start") >= pl.col("free")))
+            .drop("taken", "free")
+        )
+    return pl.concat(kept).sort("rank").drop("rank")
+
+
+def per_row(items: pl.DataFrame, height: int, item: pl.Expr) -> pl.Series:
+    """Gather items, which have a `row`, into one list for each of `height` rows."""
+    grouped = items.group_by(pl.col("row").cast(pl.Int64)).agg(item.alias("items"))
+    rows = pl.select(row=pl.int_range(height)).join(grouped, "row", "left", maintain_order="left")
+    return rows["items"].fill_null([])
+
+
+def flatten(lists: pl.Series) -> pl.DataFrame:
+    """The inverse of `per_row`, for lists of structs."""
+    rows = lists.alias("items").to_frame().with_row_index("row").explode("items", keep_nulls=False)
+    return rows.unnest("items").with_columns(pl.col("row").cast(pl.Int64))

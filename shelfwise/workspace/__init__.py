@@ -1,0 +1,1 @@
+"""A folder that holds a pipeline, its data and its models."""

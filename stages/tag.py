@@ -1,0 +1,35 @@
+"""Mark where each title spells its brand and attributes, as character spans."""
+
+from functools import partial
+
+import polars as pl
+
+from shelfwise.params import Section
+from shelfwise.pipeline.stage import running, transform_stage
+from shelfwise.text.spans import BRAND, SPANS, find_values, flatten, per_row, without_overlaps
+from shelfwise.text.tokens import Tokens
+
+
+class Params(Section):
+    section = "tag"
+    ignore_attributes: list[str] = []
+
+
+def tag(listings: pl.DataFrame, params: Params) -> pl.DataFrame:
+    brands = listings.select(row=pl.int_range(pl.len()), label=pl.lit(BRAND), value="brand").drop_nulls()
+    ignored = [name.lower() for name in (BRAND, *params.ignore_attributes)]
+    attributes = (
+        flatten(listings["attributes"])
+        .rename({"name": "label"})
+        .filter(~pl.col("label").str.to_lowercase().is_in(ignored))
+        .sort(pl.col("value").str.len_chars(), descending=True, maintain_order=True)
+    )
+    labels = pl.concat([brands, attributes])  # in order of precedence: the brand, then the longest value
+    found = find_values(Tokens(listings["title"]), labels["row"].to_numpy(), labels["value"])
+    spans = without_overlaps(labels[found["index"]].hstack(found)).sort("row", "start")
+    return listings.with_columns(spans=per_row(spans, len(listings), pl.struct("label", "start", "end")).cast(SPANS))
+
+
+if __name__ == "__main__":
+    with running():
+        transform_stage("tag", "supplement", partial(tag, params=Params.load()))

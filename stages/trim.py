@@ -1,0 +1,125 @@
+"""Reject junk and duplicates, blank placeholder brands, and assign the split."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+
+import polars as pl
+from pydantic import Field
+
+from shelfwise.errors import ShelfwiseError
+from shelfwise.params import Section
+from shelfwise.pipeline.census import Census, census
+from shelfwise.pipeline.layout import TEST, TRAIN, UNSEEN_BRAND, VALIDATION
+from shelfwise.pipeline.stage import Counts, Part, describe_reasons, read_parts, running, stage_workers, write_stage
+from shelfwise.text.listing import blank_placeholder_brands
+from shelfwise.text.tokens import combine, text_keys
+
+PAGE_CODE = r"""</?[a-zA-Z]+\s+[\w-]+=["']|<script|"\s*/>|\bvar \w+ ?=|\bfunction ?\(\w*\) ?\{|\.getTime\(\)"""
+
+
+class Params(Section):
+    section = "trim"
+    keep_unbranded: bool = True
+    max_title_characters: int = Field(100_000, ge=1)
+    max_rejected_share: float = Field(0.5, ge=0, le=1)
+    validation_share: float = Field(0.04, gt=0, le=0.4)
+    test_share: float = Field(0.04, gt=0, le=0.4)
+    unseen_brand_share: float = Field(0.02, ge=0, le=0.5)
+    rare_brand_rows: int = Field(5, ge=1)
+
+
+def junk_rules(params: Params) -> dict[str, pl.Expr]:
+    title = pl.col("title")
+    return {
+        "no_title": title.is_null(),
+        "title_is_page_code": title.str.contains(PAGE_CODE),
+        "title_has_no_words": ~title.str.contains(r"[\p{L}\p{Nd}]"),
+        "title_too_long": title.str.len_chars() > params.max_title_characters,
+        "no_brand": pl.col("brand").is_null() & (not params.keep_unbranded),
+    }
+
+
+def first_reason(rules: dict[str, pl.Expr]) -> pl.Expr:
+    return pl.coalesce(pl.when(applies).then(pl.lit(reason)) for reason, applies in rules.items())
+
+
+def share(key: str) -> pl.Expr:
+    """A key as a number from 0 to 1."""
+    return pl.col(key).cast(pl.Float64) / 2.0**64
+
+
+def row_keys(listings: pl.DataFrame, params: Params) -> pl.DataFrame:
+    """What the census needs. Junk has no keys, so that it never displaces a good row as its duplicate."""
+    listings = blank_placeholder_brands(listings)
+    title, brand, category, code = (
+        text_keys(texts).fill_null(0).to_numpy()
+        for texts in listings.select("title", "brand", pl.col("category").list.join(" "), "id")
+    )
+    keys = listings.select(
+        title_key=title,
+        brand_key=pl.when(pl.col("brand").is_not_null()).then(brand),
+        # Two shops may both number their products from 1, but an ASIN means one product everywhere.
+        id_key=pl.when("id_is_asin").then(code).otherwise(combine(code, title)),
+        listing_key=combine(combine(title, brand), category),
+        usable=first_reason(junk_rules(params)).is_null(),
+    )
+    return keys.select(pl.when("usable").then(pl.exclude("usable")).name.keep())
+
+
+def trim(listings: pl.DataFrame, facts: pl.DataFrame, params: Params) -> pl.DataFrame:
+    """`facts` has each row's `title_key`, and whether it repeats an id, repeats a listing, or is held out by brand."""
+    duplicates = {"duplicate_id": pl.col("repeats_id"), "duplicate_listing": pl.col("repeats_listing")}
+    split = (
+        pl.when("held_out").then(pl.lit(UNSEEN_BRAND))
+        .when(share("title_key") < params.test_share).then(pl.lit(TEST))
+        .when(share("title_key") > 1 - params.validation_share).then(pl.lit(VALIDATION))
+        .otherwise(pl.lit(TRAIN))
+    )  # fmt: skip
+    return (
+        blank_placeholder_brands(listings)
+        .hstack(facts)
+        .with_columns(split=split, reason=first_reason(junk_rules(params) | duplicates))
+        .drop("id_is_asin", "repeats_id", "repeats_listing", "held_out")
+    )
+
+
+def shard_facts(everything: Census, params: Params) -> Iterator[pl.DataFrame]:
+    drawn = everything.rows.filter(share("brand_key") < params.unseen_brand_share).select("brand_key", "title_key").collect()
+    # By title, so that no title is on two sides.
+    held_out = drawn.filter(pl.len().over("brand_key") <= params.rare_brand_rows)["title_key"].implode()
+    repeats_id, repeats_listing = everything.repeats("id_key"), everything.repeats("listing_key")
+    for file, (start, end) in zip(everything.files, pairwise(everything.bounds), strict=True):
+        yield pl.read_parquet(file, columns=["title_key"]).with_columns(
+            repeats_id=pl.Series(repeats_id[start:end]),
+            repeats_listing=pl.Series(repeats_listing[start:end]),
+            held_out=pl.col("title_key").is_in(held_out),
+        )
+
+
+def check_counts(params: Params, counts: Counts) -> None:
+    junk = sum(count for reason, count in counts.reasons.items() if "title" in reason and reason != "no_title")
+    if not counts.rows_out or junk > params.max_rejected_share * counts.rows_in:
+        outcome = "The sources are mostly junk (the limit is trim.max_rejected_share)" if counts.rows_out else "Nothing is left to train on"
+        raise ShelfwiseError(f"{outcome}: of {counts.rows_in:,} rows, {describe_reasons(counts.reasons)}.")
+
+
+def keys_of_part(params: Params, part: bytes) -> pl.DataFrame:
+    return row_keys(pl.read_parquet(part, columns=["id", "id_is_asin", "title", "brand", "category"]), params)
+
+
+def trim_part(params: Params, shard: tuple[bytes, pl.DataFrame]) -> Part:
+    part, facts = shard
+    return Part.of(trim(pl.read_parquet(part), facts, params), len(facts))
+
+
+def main() -> None:
+    params = Params.load()
+    with stage_workers() as pool, census(pool.map(partial(keys_of_part, params), read_parts("normalize"))) as everything:
+        shards = zip(read_parts("normalize"), shard_facts(everything, params), strict=True)
+        write_stage("trim", pool.map(partial(trim_part, params), shards), partial(check_counts, params))
+
+
+if __name__ == "__main__":
+    with running():
+        main()
