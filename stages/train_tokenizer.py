@@ -15,7 +15,7 @@ from shelfwise.pipeline.examples import Examples, tagged_rows
 from shelfwise.pipeline.layout import TOKENIZER
 from shelfwise.pipeline.stage import running
 from shelfwise.text import embeddings
-from shelfwise.text.pieces import EMBEDDINGS_FILE, TOKENIZER_FILE, fold
+from shelfwise.text.pieces import EMBEDDINGS_FILE, fold
 from shelfwise.text.tokens import Array, Tokens
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ VOCABULARY_SAMPLE_ROWS = 500_000
 class Params(Section):
     section = "tokenizer"
     embeddings: str = "sentence-transformers/all-MiniLM-L6-v2"
-    width: int = Field(192, ge=8)
+    width: int = Field(384, ge=8)
     vocabulary_size: int = Field(30_000, ge=100)
     seed: int = 0
 
@@ -58,7 +58,7 @@ def main() -> None:
     tokenizer, table = train_tokenizer(examples, params)
     table = np.pad(embeddings.reduce(table, params.width), ((1, 0), (0, 0)))
     with new_folder(TOKENIZER) as folder:
-        (folder / TOKENIZER_FILE).write_text(embeddings.stable_json(tokenizer), encoding="utf-8")
+        embeddings.save_tokenizer(tokenizer, folder)
         np.save(folder / EMBEDDINGS_FILE, table.astype(np.float16))
     log.info(f"{len(table) - 1:,} pieces of {table.shape[1]} numbers, from embeddings '{params.embeddings}'")
 

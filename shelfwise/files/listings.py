@@ -8,7 +8,6 @@ from shelfwise.text.replace import per_distinct, where_matching
 from shelfwise.text.spans import BRAND, per_row
 
 ATTRIBUTES = pl.List(pl.Struct({"name": pl.String, "value": pl.String}))
-PATH_SEPARATOR = " > "
 AMAZON_IDS = {"asin", "parentasin"}
 # Details of Amazon's pages that describe the offer, or repeat the brand, and not the product.
 PAGE_DETAILS = r"(?i)asin|date|rank|shipping|discontinued|manufacturer\W*$|reviews|package|^\W*brand|upc|publisher"
@@ -59,14 +58,14 @@ def _as_text(column: pl.Series) -> pl.Series:
     """Any column as text, with lists and objects spelt as JSON."""
     if isinstance(column.dtype, pl.Map) and column.dtype.value == pl.Binary:  # Parquet's JSON values
         entry = pl.element().struct
-        pairs = column.map.entries().list.eval(_to_json(entry["key"]) + ":" + entry["value"].cast(pl.String))
+        pairs = column.map.entries().list.eval(to_json(entry["key"]) + ":" + entry["value"].cast(pl.String))
         return "{" + pairs.list.join(",") + "}"
     if column.dtype.is_nested():
-        return column.alias("cell").to_frame().select(_to_json(pl.col("cell")).replace("null", None)).to_series()
+        return column.alias("cell").to_frame().select(to_json(pl.col("cell")).replace("null", None)).to_series()
     return column.cast(pl.String)
 
 
-def _to_json(values: pl.Expr) -> pl.Expr:
+def to_json(values: pl.Expr) -> pl.Expr:
     return pl.struct(values.alias("v")).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from shelfwise.errors import ShelfwiseError
+from shelfwise.files.conll import conll_table, looks_like_conll
 from shelfwise.files.opening import STANDARD_STREAM, encoding_of, local_file, open_bytes
 from shelfwise.files.records import looks_like_records, records_table
 from shelfwise.files.sheets import csv_table, xlsx_table
@@ -57,7 +58,8 @@ def _text_table(
         # JSON is Unicode by definition: a stray byte spoils one record, and says nothing about the rest.
         unicode = encoding or codecs.lookup(opening).name.startswith("utf")
         return records_table(path, name, opening if unicode else "utf-8", text, survey)
-    return csv_table(path, name, encoding or encoding_of(_telling_sample(path, name, head)), text, is_heading)
+    encoding = encoding or encoding_of(_telling_sample(path, name, head))
+    return conll_table(path, name, encoding) if looks_like_conll(text) else csv_table(path, name, encoding, text, is_heading)
 
 
 def _telling_sample(path: Path, name: str, head: bytes) -> bytes:

@@ -4,14 +4,25 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from shelfwise.pipeline.layout import TRAIN, VALIDATION, parts, rows_folder
+from shelfwise.pipeline.layout import TEST, TRAIN, UNSEEN_BRAND, VALIDATION, parts, rows_folder
 
 CHUNK_ROWS = 50_000
 MAX_VALIDATION_ROWS = 20_000
+MAX_TEST_ROWS = 100_000
 
 
 def tagged_rows() -> pl.LazyFrame:
     return pl.scan_parquet(parts(rows_folder("tag")))
+
+
+def held_out_rows() -> pl.DataFrame:
+    """The rows to score a model on, from before anything was supplemented."""
+    rows = pl.scan_parquet(parts(rows_folder("trim"))).filter(pl.col("split").is_in([TEST, UNSEEN_BRAND]))
+    return at_most(rows, MAX_TEST_ROWS).collect()
+
+
+def short_title_key() -> pl.Expr:
+    return (pl.col("title_key") % 2**32).cast(pl.UInt32)
 
 
 def lot(lots: int) -> pl.Expr:

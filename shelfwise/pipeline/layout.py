@@ -8,6 +8,10 @@ TOKENIZER = Path("models/tokenizer")
 CLASSIFIER = Path("models/classifier")
 NER = Path("models/ner")
 CANDIDATE = Path("models/candidate")
+CURRENT = Path("models/current")
+VERSIONS = Path("models/versions")
+METRICS = Path("reports/metrics.json")
+LABEL_SCORES = Path("reports/labels.json")
 PREDICTIONS = Path("reports/predictions.parquet")
 
 # Values of the `split` column. Rows of a brand that is held out whole are scored apart from the test rows.
@@ -28,3 +32,7 @@ def counts_file(stage: str) -> Path:
 
 def parts(folder: Path) -> list[Path]:
     return sorted(folder.glob("part-*.parquet"))
+
+
+def curve_file(stage: str) -> Path:
+    return Path("reports/curves", f"{stage}.json")

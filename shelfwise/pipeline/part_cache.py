@@ -1,16 +1,12 @@
 """Keep each source file's parsed parts, so that a new file does not make parse read the old ones again."""
 
 import hashlib
-import json
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import polars as pl
-
-from shelfwise.files.atomic import new_folder, remove, write_json
-from shelfwise.params import read_yaml
+from shelfwise.files.atomic import new_folder, read_json, remove, write_json
+from shelfwise.pipeline.graph import code_fingerprint
 from shelfwise.pipeline.layout import SCRATCH
 from shelfwise.pipeline.stage import Counts, Part
 
@@ -20,15 +16,14 @@ CACHE = SCRATCH / "parsed"
 class PartCache:
     def __init__(self, settings: str) -> None:
         """Entries hold for as long as `settings`, the libraries and parse's declared code stay the same."""
-        code = [path for path in read_yaml(Path("dvc.yaml"))["stages"]["parse"]["deps"] if path.endswith(".py")]
-        self._recipe = f"{settings} {pl.__version__} {sys.version}".encode() + b"".join(Path(path).read_bytes() for path in code)
+        self._recipe = f"{settings} {code_fingerprint('parse')}".encode()
         self._used: set[Path] = set()
 
     def parts(self, fingerprint: str, make: Callable[[], Iterator[Part]]) -> Iterator[Part]:
         entry = CACHE / hashlib.sha256(self._recipe + fingerprint.encode()).hexdigest()[:24]
         self._used.add(entry)
         if entry.exists():
-            for number, (rows_in, rows_out, reasons) in enumerate(json.loads((entry / "counts.json").read_bytes())):
+            for number, (rows_in, rows_out, reasons) in enumerate(read_json(entry / "counts.json")):
                 rows, rejects = ((entry / f"{number}.{kind}").read_bytes() for kind in ("rows", "rejects"))
                 yield Part(rows, rejects, Counts(rows_in, rows_out, Counter(reasons)))
             return

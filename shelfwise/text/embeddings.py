@@ -9,6 +9,7 @@ from safetensors import safe_open
 from tokenizers import Tokenizer, models
 
 from shelfwise.errors import ShelfwiseError
+from shelfwise.text.pieces import TOKENIZER_FILE
 from shelfwise.text.tokens import Array
 
 UNKNOWN = "[UNK]"
@@ -20,9 +21,14 @@ CHOICES = (
 )
 
 
-def from_hugging_face(name: str) -> tuple[Tokenizer, Array]:
+def pretrained_tokenizer(name: str) -> Tokenizer:
     tokenizer = Tokenizer.from_file(str(_model_file(name, "tokenizer.json")))
     tokenizer.padding = tokenizer.truncation = None
+    return tokenizer
+
+
+def from_hugging_face(name: str) -> tuple[Tokenizer, Array]:
+    tokenizer = pretrained_tokenizer(name)
     with safe_open(_model_file(name, "model.safetensors"), "numpy") as weights:
         tables = [key for key in weights.keys() if key.endswith(TABLE_NAMES)]  # noqa: SIM118 - not a dict
         if not tables:
@@ -94,5 +100,6 @@ def reduce(table: Array, width: int) -> Array:
     return (reduced / reduced.std()).astype(np.float32)
 
 
-def stable_json(tokenizer: Tokenizer) -> str:
-    return json.dumps(json.loads(tokenizer.to_str()), sort_keys=True, ensure_ascii=False)
+def save_tokenizer(tokenizer: Tokenizer, folder: Path) -> None:
+    in_fixed_order = json.dumps(json.loads(tokenizer.to_str()), sort_keys=True, ensure_ascii=False)
+    (folder / TOKENIZER_FILE).write_text(in_fixed_order, encoding="utf-8")

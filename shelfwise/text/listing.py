@@ -5,6 +5,7 @@ import polars as pl
 from shelfwise.text.clean import clean_brands, clean_text
 from shelfwise.text.replace import per_distinct
 
+PATH_SEPARATOR = " > "
 # The classifier reads the start of a description only. This leaves room for markup before that.
 MAX_DESCRIPTION_CHARACTERS = 5_000
 # Brands that say that there is none, and brands that say nothing.

@@ -14,23 +14,27 @@ TOKENIZER_FILE = "tokenizer.json"
 EMBEDDINGS_FILE = "embeddings.npy"
 # A token is its first, second and last piece: few tokens have more, and the ends say most.
 PIECES_PER_TOKEN = 3
+MAX_PIECES_PER_WORD = 5  # so that a title fits an encoder's 512 positions
 MAX_WORD_CHARACTERS = 40
 
 
 class Pieces:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, every_piece: bool = False) -> None:
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE)).compile()
+        self.every_piece = every_piece
 
-    def of_tokens(self, tokens: Tokens, chosen: Array) -> Array:
-        """Rows of the embedding table, one line for each chosen token. Row 0 is padding."""
+    def units(self, tokens: Tokens, chosen: Array) -> tuple[Array, Array]:
+        """What a network reads at each step, and the token that each step belongs to.
+
+        A step is a token, as rows of the embedding table, whose row 0 is padding. For a pretrained
+        encoder, which reads `every_piece`, a step is one piece, by the tokenizer's own id.
+        """
         ids, starts, counts = self._split(tokens, chosen)
+        if self.every_piece:
+            counts = np.minimum(counts, MAX_PIECES_PER_WORD)
+            return ids[ranges(starts, counts)], np.repeat(chosen, counts)
         places = np.stack([starts, starts + 1, starts + counts - 1], axis=1)
-        return (ids.take(places, mode="clip") + 1) * (counts[:, None] > np.arange(PIECES_PER_TOKEN))
-
-    def in_full(self, tokens: Tokens, chosen: Array) -> tuple[Array, Array]:
-        """All the pieces of the chosen tokens, by the tokenizer's own ids, and how many each token has."""
-        ids, starts, counts = self._split(tokens, chosen)
-        return ids[ranges(starts, counts)], counts
+        return (ids.take(places, mode="clip") + 1) * (counts[:, None] > np.arange(PIECES_PER_TOKEN)), chosen
 
     def marks(self) -> tuple[int, int]:
         """The ids that a pretrained encoder expects before and after a text."""

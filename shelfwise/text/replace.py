@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import polars as pl
 
+from shelfwise.text.tokens import Array
+
 
 def replace_matches(texts: pl.Series, pattern: str, replacement: Callable[[str], str]) -> pl.Series:
     """Like `re.sub` with a function, which is called once for each distinct match."""
@@ -26,3 +28,8 @@ def where_matching(texts: pl.Series, pattern: str, transform: Callable[[pl.Serie
     """Transform only the texts that hold the pattern, which are usually few."""
     rows = texts.str.contains(pattern).arg_true()
     return texts.clone().scatter(rows, transform(texts.gather(rows))) if len(rows) else texts
+
+
+def numbered(values: pl.Series, names: list[str]) -> Array:
+    """Each value's place among the names, or -1."""
+    return values.replace_strict(pl.Series(names, dtype=pl.String), range(len(names)), default=-1, return_dtype=pl.Int32).to_numpy()

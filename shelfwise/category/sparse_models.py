@@ -1,0 +1,71 @@
+"""Trained scikit-learn models as plain arrays: they load with no pickle, and predict with no scikit-learn."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from shelfwise.text.tokens import Array
+
+MODELS_FILE = "sparse_models.npz"
+
+
+@dataclass(frozen=True)
+class Linear:
+    """The parts of a sparse features × answers matrix, a bias, and a weight on the sum of the features."""
+
+    data: Array
+    indices: Array
+    indptr: Array
+    bias: Array
+    per_unit: Array
+
+    def scores(self, features: sparse.csr_array) -> Array:
+        weights = sparse.csr_array((self.data, self.indices, self.indptr), (features.shape[1], len(self.bias)))
+        scores: Array = (features @ weights).toarray() + self.bias
+        return scores + np.outer(features.sum(1), self.per_unit) if self.per_unit.any() else scores
+
+
+@dataclass(frozen=True)
+class Forest:
+    """The nodes of all the trees, end to end. A leaf has no `left`, and votes for its `answer`."""
+
+    tree_starts: Array
+    feature: Array
+    threshold: Array
+    left: Array
+    right: Array
+    answer: Array
+    answer_count: Array
+
+    def scores(self, features: sparse.csr_array) -> Array:
+        rows = np.repeat(np.arange(features.shape[0]), len(self.tree_starts))
+        nodes = np.tile(self.tree_starts, features.shape[0])
+        moving = np.flatnonzero(self.left[nodes] >= 0)
+        while len(moving):
+            here = nodes[moving]
+            goes_left = features[rows[moving], self.feature[here]] <= self.threshold[here]
+            nodes[moving] = np.where(goes_left, self.left[here], self.right[here])
+            moving = moving[self.left[nodes[moving]] >= 0]
+        votes = np.full((features.shape[0], int(self.answer_count)), 1 / self.answer_count, np.float32)
+        np.add.at(votes, (rows, self.answer[nodes]), 1)
+        return np.log(votes)
+
+
+SparseModel = Linear | Forest
+
+
+def save_models(models: dict[int, SparseModel], folder: Path) -> None:
+    arrays: dict[str, Any] = {f"{choice}.{part}": values for choice, model in models.items() for part, values in asdict(model).items()}
+    np.savez(folder / MODELS_FILE, **arrays)
+
+
+def load_models(folder: Path) -> dict[int, SparseModel]:
+    parts: dict[int, dict[str, Array]] = {}
+    with np.load(folder / MODELS_FILE) as saved:
+        for name, values in saved.items():
+            choice, part = name.split(".")
+            parts.setdefault(int(choice), {})[part] = values
+    return {choice: Linear(**arrays) if "bias" in arrays else Forest(**arrays) for choice, arrays in parts.items()}

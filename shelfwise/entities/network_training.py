@@ -1,0 +1,82 @@
+"""Fit one of the tagger's Keras networks."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import polars as pl
+
+from shelfwise.entities.encoding import encode, title_tokens
+from shelfwise.entities.examples import Survey, root_numbers, unstated
+from shelfwise.entities.lexicon import BRAND_FEATURES, ROOT_FEATURES, Lexicon
+from shelfwise.entities.networks import BiLSTMTagger, TaggerNetwork, TransformerTagger
+from shelfwise.entities.params import NerParams
+from shelfwise.entities.readers import NetworkReader, Reader
+from shelfwise.entities.tags import bio_tags
+from shelfwise.neural.export import export, scorer
+from shelfwise.neural.plan import Recipe
+from shelfwise.neural.pretrained import PretrainedEncoder
+from shelfwise.neural.runtime import NETWORK_FILE, OnnxNetwork
+from shelfwise.neural.sequences import Array, Batch, Sequences
+from shelfwise.neural.trainer import fit
+from shelfwise.pipeline.training import TrainingRun
+
+RECIPES = {
+    "bilstm-crf": Recipe(epochs=4, batch_size=128, learning_rate=4e-3),
+    "transformer": Recipe(epochs=2, batch_size=64, learning_rate=1e-3),
+}
+# Rows whose brand the lexicon seems not to know, so that the network learns to find brands that it has never seen.
+import os
+HIDDEN_BRAND_SHARE = float(os.environ.get("HIDE",.3))
+HIDDEN_ROOT_SHARE = 0.1
+
+Folds = list[tuple[pl.DataFrame, Lexicon]]
+
+
+def fit_network(
+    chunks: Iterable[Folds],
+    facts: Survey,
+    lexicon: Lexicon,
+    validate: Callable[[Reader, Array], Array],
+    params: NerParams,
+    run: TrainingRun,
+) -> tuple[NetworkReader, Array]:
+    """The reader and its transitions."""
+    pieces = run.pieces(params.encoder if params.architecture == "transformer" else None)
+    label_count = len(facts.labels)
+    units = params.units or (64 if label_count == 1 else 128)
+
+    def build() -> TaggerNetwork:
+        if params.architecture == "transformer":
+            encoder = PretrainedEncoder(params.encoder, pieces.marks())
+            return TransformerTagger(label_count, len(facts.roots), encoder, units, params.dropout)
+        return BiLSTMTagger(label_count, len(facts.roots), run.embedding_table(), units, params.dropout)
+
+    def labelled(rows: pl.DataFrame, known: Lexicon) -> Sequences:
+        tokens = title_tokens(rows["title"])
+        steps, owners = encode(tokens, root_numbers(rows, facts), pieces, known, label_count)
+        tags = bio_tags(tokens, rows["spans"], facts.labels)[owners]
+        steps.tokens["tags"] = tags + (tags % 2) * (np.diff(owners, prepend=-1) == 0)  # only a word's first piece begins
+        steps.rows["row_unstated"] = unstated(rows, facts)
+        return steps
+
+    for folds in chunks:
+        run.spool.add(Sequences.join([labelled(rows, known) for rows, known in folds]))
+        titles = folds[0][0].head(500)
+    sample, _ = encode(title_tokens(titles["title"]), root_numbers(titles, facts), pieces, lexicon, label_count)
+
+    network = build()
+    in_training = NetworkReader(pieces, lexicon, label_count, scorer(network, sample))
+    plan = RECIPES[params.architecture].plan(sum(run.spool.sizes), params, run.settings.seed)
+    run.history = fit(network, run.spool, plan, lambda: validate(in_training, np.array(network.crf.transitions())), run.checkpoint, _hide_hints)
+    export(network, build, sample, run.folder / NETWORK_FILE)
+    return NetworkReader(pieces, lexicon, label_count, OnnxNetwork(run.folder / NETWORK_FILE)), np.array(network.crf.transitions())
+
+
+def _hide_hints(batch: Batch, random: np.random.Generator) -> Batch:
+    rows = len(batch["mask"])
+    hidden = (random.random((rows, 1)) < HIDDEN_BRAND_SHARE) & np.isin(batch["tags"], (1, 2))
+    batch["lexicon"][hidden, BRAND_FEATURES] = 0
+    knows_root = random.random(rows) >= HIDDEN_ROOT_SHARE
+    batch["row_root"] *= knows_root
+    batch["lexicon"][..., ROOT_FEATURES] *= knows_root[:, None, None]
+    return batch

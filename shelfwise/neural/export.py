@@ -1,0 +1,58 @@
+"""From Keras to ONNX, so that extraction needs no TensorFlow."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from shelfwise.errors import ShelfwiseError
+from shelfwise.neural.device import hushed
+from shelfwise.neural.runtime import OnnxNetwork
+from shelfwise.neural.sequences import LENGTH_STEP, Array, Batch, Sequences
+from shelfwise.neural.trainer import Network, signature
+
+OPSET = 17
+CHECKED_ROWS = 48
+TOLERANCE = 2e-3
+
+
+def scorer(network: Network, rows: Sequences) -> Callable[[Batch], Array]:
+    """Run a Keras network as `OnnxNetwork` runs an exported one."""
+    sample = rows.batch(np.arange(1))
+    graph = tf.function(network, input_signature=[signature(sample)], autograph=False)
+    return lambda batch: np.asarray(graph({name: batch[name] for name in sample}), np.float32)
+
+
+def export(trained: Network, build: Callable[[], Network], rows: Sequences, path: Path) -> None:
+    """Write the network, and refuse it unless it matches Keras, on a padded batch and on rows alone."""
+    chosen = np.argsort(rows.lengths, kind="stable")[np.linspace(0, len(rows) - 1, CHECKED_ROWS).astype(int)]
+    padded = rows.batch(chosen, LENGTH_STEP)
+    with hushed(), tf.device("CPU"):
+        import tf2onnx
+
+        network = _plain_copy(trained, build, padded)
+        graph = tf.function(network, autograph=False)
+        model, _ = tf2onnx.convert.from_function(graph, [signature(padded)], opset=OPSET)
+        expected = np.asarray(graph(padded))
+    model.graph.doc_string = ""
+    path.write_bytes(model.SerializeToString(deterministic=True))
+
+    exported = OnnxNetwork(path)
+    alone = exported(rows.batch(chosen[:1]))[0]
+    gap = max(np.abs(exported(padded) - expected).max(), np.abs(alone - expected[0, : len(alone)]).max())
+    if not gap <= TOLERANCE:
+        raise ShelfwiseError(f"The ONNX export differs from the Keras network by {gap:.2g}, so it was not accepted.")
+
+
+def _plain_copy(trained: Network, build: Callable[[], Network], sample: Batch) -> Network:
+    """The same weights in float32, with no cuDNN kernels, which have no ONNX form."""
+    keras.config.set_dtype_policy("float32")
+    network = build()
+    for layer in network._flatten_layers():
+        if hasattr(layer, "use_cudnn"):
+            layer.use_cudnn = False
+    network(sample)
+    network.set_weights(trained.get_weights())
+    return network

@@ -1,0 +1,32 @@
+"""Run an exported network."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import onnxruntime
+
+from shelfwise.neural.sequences import Array, Batch, Sequences
+
+NETWORK_FILE = "network.onnx"
+BATCH_ROWS = 256
+
+Scorer = Callable[[Batch], Array]
+
+
+class OnnxNetwork:
+    def __init__(self, path: Path) -> None:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # callers run blocks of rows side by side, which scales better
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        self._inputs = [node.name for node in self._session.get_inputs()]
+
+    def __call__(self, batch: Batch) -> Array:
+        scores: Array = self._session.run(None, {name: batch[name] for name in self._inputs})[0]
+        return scores
+
+
+def score_groups(scorer: Scorer, rows: Sequences) -> Iterator[tuple[Array, Array]]:
+    """Row numbers and their scores, a batch at a time."""
+    return ((group, scorer(rows.batch(group))) for group in rows.groups(BATCH_ROWS))
