@@ -37,8 +37,8 @@ class Section(pydantic.BaseModel):
     section: ClassVar[str]
 
     @classmethod
-    def load(cls, workspace: Path = Path()) -> Self:
-        return cls.check(read_yaml(workspace / PARAMS_FILE).get(cls.section) or {})
+    def load(cls) -> Self:
+        return cls.check(read_yaml(PARAMS_FILE).get(cls.section) or {})
 
     @classmethod
     def check(cls, values: object) -> Self:
@@ -51,3 +51,11 @@ class Section(pydantic.BaseModel):
                 hint = did_you_mean(key, (f"{cls.section}.{name}" for name in cls.model_fields))
                 raise ShelfwiseError(f"Unknown param '{key}'. {hint}") from None
             raise ShelfwiseError(f"Bad value {fault['input']!r} for {key}: {fault['msg']}.") from None
+
+
+def round_trip_yaml() -> YAML:
+    """Edits a file and keeps its comments and layout."""
+    yaml = YAML()
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.width = 4096
+    return yaml

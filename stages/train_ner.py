@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from shelfwise.entities import tuning
-from shelfwise.entities.examples import STATES_BRAND, count_phrases, fold_of_row, lexicons_by_fold, survey, with_variants
+from shelfwise.entities.examples import STATES_ANYTHING, count_phrases, fold_of_row, lexicons_by_fold, survey, with_variants
 from shelfwise.entities.lexicon import LEXICON_FILE, Lexicon
 from shelfwise.entities.params import NerParams as Params
 from shelfwise.entities.readers import Reader
@@ -66,7 +66,7 @@ def train_ner(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> dict[str,
     eager = untuned(reader, transitions, tuning.CANDIDATES[0])
     spellings = tuning.catalogue_spellings(eager, examples.training)
     eager = replace(eager, spellings=Spellings(spellings, BrandParams()))
-    threshold = params.brand_threshold or tuning.best_brand_threshold(eager, with_variants(examples.validation, facts, 0))
+    threshold = params.brand_threshold or tuning.best_brand_threshold(eager, examples.validation)
     spellings.write_parquet(run.folder / SPELLINGS_FILE)
     lexicon.entries.write_parquet(run.folder / LEXICON_FILE)
     return {
@@ -81,7 +81,7 @@ def train_ner(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> dict[str,
 
 def main() -> None:
     params = Params.load()
-    rows = tagged_rows().filter(STATES_BRAND | (pl.col("attributes").list.len() > 0)).drop("text", "id", "source", "line")
+    rows = tagged_rows().filter(STATES_ANYTHING).drop("text", "id", "source", "line")
     with training_run("train-ner", NER, params) as run:
         settings = train_ner(rows, params, run)
         write_json(run.folder / SETTINGS_FILE, settings)

@@ -12,6 +12,7 @@ from shelfwise.errors import ShelfwiseError
 from shelfwise.files.atomic import new_folder
 from shelfwise.params import Section
 from shelfwise.pipeline.examples import Examples, tagged_rows
+from shelfwise.pipeline.graph import declare_embeddings
 from shelfwise.pipeline.layout import TOKENIZER
 from shelfwise.pipeline.stage import running
 from shelfwise.text import embeddings
@@ -52,6 +53,7 @@ def train_tokenizer(examples: Examples, params: Params) -> tuple[Tokenizer, Arra
 
 def main() -> None:
     params = Params.load()
+    declare_embeddings(params.embeddings)
     examples = Examples(tagged_rows().filter(~pl.col("supplemented")).select("text", "split", "title_key"), VOCABULARY_SAMPLE_ROWS)
     if not examples.count:
         raise ShelfwiseError("Nothing is left to train on: every row is held out. Add rows.")

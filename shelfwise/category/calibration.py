@@ -1,7 +1,7 @@
 """Weigh the voters on validation rows, so that a score of 0.9 is right nine times in ten."""
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize, minimize_scalar
 
 from shelfwise.category.classifier import softmax
 from shelfwise.category.taxonomy import Taxonomy
@@ -31,4 +31,17 @@ def _likeliest_weights(lessons: list[tuple[Array, Array]], usual: Array) -> Arra
 
     best = minimize(loss, np.zeros(len(usual)), method="L-BFGS-B", bounds=[(-6, 3)] * len(usual))
     weights: Array = usual * np.exp(best.x)
-    return weights
+    return weights * _sharpness([(np.tensordot(weights, scores, 1), answers) for scores, answers in lessons])
+
+
+def _sharpness(lessons: list[tuple[Array, Array]]) -> float:
+    """The factor on all scores that best foretells whether the top answer is right, which is what users ask."""
+
+    def loss(stretch: float) -> float:
+        total = PRIOR_STRENGTH * stretch**2
+        for scores, answers in lessons:
+            top = softmax(scores * np.exp(stretch)).max(1)
+            total -= np.log(np.where(scores.argmax(1) == answers, top, 1 - top) + 1e-4).sum()
+        return total
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-1, 1)).x))

@@ -24,8 +24,7 @@ RECIPES = {
     "cnn": Recipe(epochs=4, batch_size=256, learning_rate=2e-3),
     "transformer": Recipe(epochs=2, batch_size=64, learning_rate=1e-4),
 }
-import os
-TABLE_WIDTH = int(os.environ.get("TW", 128))
+TABLE_WIDTH = 128  # the table is trained here, and each column costs time
 
 
 def fit_network(examples: Examples, taxonomy: Taxonomy, params: ClassifierParams, run: TrainingRun) -> NetworkVoter:

@@ -55,8 +55,7 @@ class CategoryNetwork(Network):
 class TableNetwork(CategoryNetwork):
     def __init__(self, taxonomy: Taxonomy, table: Array, width: int, dropout: float) -> None:
         super().__init__(taxonomy, width, dropout)
-        import os
-        self.table = table_weight(self, table / TABLE_GAIN, trainable=not os.environ.get("FROZEN"))
+        self.table = table_weight(self, table / TABLE_GAIN, trainable=True)
 
     def words(self, batch: Any) -> Any:
         weights = TABLE_GAIN * piece_weights(batch["pieces"], self.compute_dtype)

@@ -1,6 +1,7 @@
 """Fit scikit-learn's classifiers, one for each choice in the taxonomy."""
 
 import logging
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -21,6 +22,9 @@ from shelfwise.pipeline.examples import CHUNK_ROWS, Examples, lot
 from shelfwise.text.tokens import Array, Tokens
 
 log = logging.getLogger(__name__)
+
+# A long tail of categories with one row each is normal here.
+warnings.filterwarnings("ignore", "The number of unique classes")
 
 SVM_COST = 0.7
 SVM_TOLERANCE = 0.3  # a tighter one costs time and changes no score

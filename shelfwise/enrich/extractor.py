@@ -1,5 +1,9 @@
 """The one extractor behind the command line, Python and HTTP."""
 
+import json
+import shutil
+import tempfile
+import weakref
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -7,7 +11,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 import polars as pl
 
-from shelfwise.enrich.manifest import read_manifest
+from shelfwise.enrich.manifest import MANIFEST_FILE, read_manifest
 from shelfwise.enrich.model import Model, Reading
 from shelfwise.entities.tagger import brands_of
 from shelfwise.errors import ShelfwiseError
@@ -16,13 +20,14 @@ from shelfwise.files.listings import to_json, to_listings
 from shelfwise.files.table import BLOCK_ROWS, distinct_name
 from shelfwise.pipeline.layout import CURRENT
 from shelfwise.pipeline.shards import workers
-from shelfwise.text.listing import clean_listings
+from shelfwise.text.listing import clean_for_prediction
 from shelfwise.text.offsets import original_offsets
 from shelfwise.text.spans import BRAND, per_row
 
 if TYPE_CHECKING:
     import pandas as pd
 
+JSON_COLUMNS = {"predicted_attributes", "predicted_quantities", "predicted_category_alternatives"}
 MAX_TITLE_CHARACTERS = 100_000  # the rest of a longer title is not read
 
 
@@ -32,15 +37,18 @@ class Extractor:
     >>> Extractor.load("models/current").extract(["Sony Turntable - PSLX350H"])
     """
 
-    def __init__(self, model: Model, manifest: dict[str, Any]) -> None:
-        self.model, self.manifest = model, manifest
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.manifest = folder, read_manifest(folder)
+        self.model = Model.load(folder, self.manifest["params"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travel to a worker as the model's files."""
+        return _from_files, ({name: (self.folder / name).read_bytes() for name in [MANIFEST_FILE, *self.manifest["files"]]},)
 
     @classmethod
     def load(cls, folder: str | PathLike[str] = CURRENT) -> "Extractor":
         path = Path(folder)
-        settled = path.resolve() if path.exists() else path  # once, in case a promotion moves the link meanwhile
-        manifest = read_manifest(settled)
-        return cls(Model.load(settled, manifest["params"]), manifest)
+        return cls(path.resolve() if path.exists() else path)  # once, in case a promotion moves the link meanwhile
 
     @overload
     def extract(
@@ -62,18 +70,18 @@ class Extractor:
         finder.check(frame.columns, "The frame")
         with workers() as pool:
             blocks = list(frame.iter_slices(BLOCK_ROWS)) or [frame]
-            added = pl.concat(pool.map(lambda block: self.predict(to_listings(block, finder), top_k, floor, spans=True), blocks))
+            added = pl.concat(pool.map(lambda block: self.predict(to_listings(block, finder, labels=False), top_k, floor, spans=True), blocks))
         if not hasattr(listings, "assign"):
             return frame.hstack(beside(added, frame.columns))
         added = beside(added, [str(name) for name in listings.columns])
         return listings.assign(**{column.name: column.to_pandas().to_numpy() for column in added})
 
     def predict(self, listings: pl.DataFrame, top_k: int = 0, floor: float = 0, spans: bool = False) -> pl.DataFrame:
-        """The `predicted_` columns for rows in the listing schema. A row with no words in its title gets nulls."""
+        """The `predicted_` columns for rows with a `title`, `description` and `category`. A row with no words in its title gets nulls."""
         if top_k < 0 or not 0 <= floor <= 1:
             raise ShelfwiseError("The number of alternatives cannot be negative, and the floor is from 0 to 1.")
         given = listings["title"].str.head(MAX_TITLE_CHARACTERS)
-        clean = clean_listings(listings.with_columns(given))
+        clean = clean_for_prediction(listings.with_columns(given))
         titled = clean["title"].str.contains(r"[\p{L}\p{Nd}]").fill_null(False)
         reading = self.model.read(clean.filter(titled), top_k, floor)
         added = self._columns(reading)
@@ -106,6 +114,24 @@ class Extractor:
         if "alternatives" in reading.categories.columns:
             added["category_alternatives"] = reading.categories.select(to_json(pl.col("alternatives"))).to_series()
         return pl.DataFrame({f"predicted_{name}": column for name, column in added.items()})
+
+
+def as_records(predictions: pl.DataFrame) -> list[dict[str, Any]]:
+    """Rows as dictionaries, with the JSON columns as objects."""
+    return [
+        {name: json.loads(value) if name in JSON_COLUMNS and value else value for name, value in row.items()}
+        for row in predictions.iter_rows(named=True)
+    ]
+
+
+def _from_files(files: dict[str, bytes]) -> Extractor:
+    folder = Path(tempfile.mkdtemp(prefix="shelfwise-"))
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
+    extractor = Extractor(folder)
+    weakref.finalize(extractor, shutil.rmtree, folder)
+    return extractor
 
 
 def beside(added: pl.DataFrame, taken: Sequence[str]) -> pl.DataFrame:

@@ -2,16 +2,18 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from shelfwise.enrich.model import Model
+from shelfwise.entities.encoding import title_tokens
 from shelfwise.entities.tagger import brands_of
 from shelfwise.files.table import BLOCK_ROWS
 from shelfwise.pipeline.layout import UNSEEN_BRAND
 from shelfwise.pipeline.shards import workers
 from shelfwise.text.listing import PATH_SEPARATOR
 from shelfwise.text.spans import BRAND, find_values, flatten, per_row
-from shelfwise.text.tokens import Tokens, text_keys
+from shelfwise.text.tokens import text_keys
 
 CALIBRATION_BINS = 10
 
@@ -105,13 +107,17 @@ def _calibration_error(finished: pl.DataFrame) -> float | None:
     return float(gaps["gap"].sum()) / len(finished) if len(finished) else None
 
 
-def _attribute_f1(judged: pl.DataFrame) -> float | None:
-    """Over the attributes that a row states and its title spells, whatever the case and punctuation."""
+def attribute_slots(judged: pl.DataFrame) -> pl.DataFrame:
+    """Each attribute that a row states and its title spells: whether it was `answered`, and `right`."""
     stated = flatten(judged["attributes"]).filter(pl.col("name").str.to_lowercase() != BRAND)
-    if stated.is_empty():
-        return None
-    stated = stated[find_values(Tokens(judged["title"]), stated["row"].to_numpy(), stated["value"])["index"]]
+    titles = judged["title"].gather(stated["row"])
+    stated = stated[find_values(title_tokens(titles), np.arange(len(stated)), stated["value"])["index"]]
     found = flatten(judged["spans"]).rename({"label": "name"})
     pairs = stated.with_columns(key=text_keys(stated["value"])).join(found.with_columns(found=text_keys(found["text"])), ["row", "name"], "left")
     slots = pairs.group_by("row", "name").agg(right=(pl.col("key") == pl.col("found")).any(), answered=pl.col("found").is_not_null().any())
+    return slots.sort("row", "name")
+
+
+def _attribute_f1(judged: pl.DataFrame) -> float | None:
+    slots = attribute_slots(judged)
     return 2 * float(slots["right"].sum()) / (len(slots) + float(slots["answered"].sum())) if len(slots) else None

@@ -23,6 +23,7 @@ CUT_ATTRIBUTE_SHARE = 0.3
 ROOT = pl.col("category").list.first()
 STATED = pl.col("attributes").list.eval(pl.element().struct["name"])
 STATES_BRAND = pl.col("brand").is_not_null() | pl.col("unbranded")
+STATES_ANYTHING = STATES_BRAND | (pl.col("attributes").list.len() > 0)
 HAS_BRAND_SPAN = pl.col("spans").list.eval(pl.element().struct["label"] == BRAND).list.any()
 
 

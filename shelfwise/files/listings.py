@@ -7,23 +7,26 @@ from shelfwise.files.columns import OPTION, Columns, plain
 from shelfwise.text.replace import per_distinct, where_matching
 from shelfwise.text.spans import BRAND, per_row
 
-ATTRIBUTES = pl.List(pl.Struct({"name": pl.String, "value": pl.String}))
+STATED = pl.Schema({"row": pl.UInt32(), "name": pl.String(), "value": pl.String()})
 AMAZON_IDS = {"asin", "parentasin"}
 # Details of Amazon's pages that describe the offer, or repeat the brand, and not the product.
 PAGE_DETAILS = r"(?i)asin|date|rank|shipping|discontinued|manufacturer\W*$|reviews|package|^\W*brand|upc|publisher"
 
 
-def to_listings(frame: pl.DataFrame, columns: Columns) -> pl.DataFrame:
-    """The `id`, `title`, `description`, `brand`, `category` and `attributes` of each row, not yet cleaned."""
+def to_listings(frame: pl.DataFrame, columns: Columns, labels: bool = True) -> pl.DataFrame:
+    """The `id`, `title`, `description`, `brand`, `category` and `attributes` of each row, not yet cleaned.
+
+    Without `labels`, the attributes are not read, since prediction has no use for them.
+    """
     headings = frame.columns
 
     def cells(role: str) -> list[pl.Series]:
-        return [_as_text(frame[heading]) for heading in columns.find(role, headings)]
+        return [as_text(frame[heading]) for heading in columns.find(role, headings)]
 
     def first_filled(candidates: list[pl.Series], kind: pl.DataType) -> pl.Expr:
         return pl.coalesce(*candidates, pl.repeat(None, len(frame), dtype=kind))
 
-    attributes = _attributes(frame, columns, cells("attributes"))
+    attributes = _attributes(frame, columns, cells("attributes")) if labels else pl.DataFrame(schema=STATED)
     is_brand = pl.col("name").str.contains(r"(?i)^\W*brand(?: name)?\W*$")
     stated_brand = per_row(attributes.filter(is_brand), len(frame), pl.col("value")).list.first()
     brands = [_prose(column) for column in cells(BRAND)]
@@ -35,7 +38,7 @@ def to_listings(frame: pl.DataFrame, columns: Columns) -> pl.DataFrame:
     paths = [per_distinct(column, _category_paths) for column in cells("category")]
     if paths and "feature" in headings and is_amazon(headings):
         # The 2018 dump runs a product's bullet points on to the end of its path.
-        paths[0] = paths[0].list.set_difference(literals.strings_in(_as_text(frame["feature"])).fill_null([]))
+        paths[0] = paths[0].list.set_difference(literals.strings_in(as_text(frame["feature"])).fill_null([]))
     return pl.select(
         id=first_filled(cells("id")[:1], pl.String()),
         title=first_filled([_prose(column) for column in cells("title")], pl.String()),
@@ -54,7 +57,7 @@ def _null_if_empty(lists: pl.Series) -> pl.Series:
     return pl.select(pl.when(lists.list.len() > 0).then(lists)).to_series()
 
 
-def _as_text(column: pl.Series) -> pl.Series:
+def as_text(column: pl.Series) -> pl.Series:
     """Any column as text, with lists and objects spelt as JSON."""
     if isinstance(column.dtype, pl.Map) and column.dtype.value == pl.Binary:  # Parquet's JSON values
         entry = pl.element().struct
@@ -62,7 +65,9 @@ def _as_text(column: pl.Series) -> pl.Series:
         return "{" + pairs.list.join(",") + "}"
     if column.dtype.is_nested():
         return column.alias("cell").to_frame().select(to_json(pl.col("cell")).replace("null", None)).to_series()
-    return column.cast(pl.String)
+    if column.dtype == pl.Duration:
+        return column.dt.to_string()
+    return column.cast(pl.String, strict=False)
 
 
 def to_json(values: pl.Expr) -> pl.Expr:
@@ -90,17 +95,17 @@ def _category_paths(cells: pl.Series) -> pl.Series:
 
 def _attributes(frame: pl.DataFrame, columns: Columns, objects: list[pl.Series]) -> pl.DataFrame:
     """The `row`, `name` and `value` of every attribute that the table states."""
-    stated = [pl.DataFrame(schema={"row": pl.UInt32, "name": pl.String, "value": pl.String})]
+    stated = [pl.DataFrame(schema=STATED)]
     for column in objects:
         pairs, _ = literals.split_pairs(column)
         stated.append(pairs.select("row", name="key", value=literals.decode(pairs["value"])))
     rows = frame.select(row=pl.int_range(pl.len(), dtype=pl.UInt32))
     for heading in columns.attribute_columns(frame.columns):
-        stated.append(rows.with_columns(name=pl.lit(heading), value=_as_text(frame[heading])))
+        stated.append(rows.with_columns(name=pl.lit(heading), value=as_text(frame[heading])))
     options = {plain(heading): frame[heading] for heading in frame.columns if OPTION.fullmatch(plain(heading))}
     for key, names in options.items():
         if key.endswith("name") and (values := options.get(key.replace("name", "value"))) is not None:
-            stated.append(rows.with_columns(name=_as_text(names), value=_as_text(values).replace("Default Title", None)))
+            stated.append(rows.with_columns(name=as_text(names), value=as_text(values).replace("Default Title", None)))
 
     attributes = pl.concat(stated).drop_nulls().filter(~pl.col("value").str.starts_with("{"))
     is_list = literals.is_list(attributes["value"])

@@ -65,12 +65,15 @@ def xlsx_table(path: Path, name: str, is_heading: IsHeading) -> Table:
     cells = sheet.slice(header_row + 1)
     frame = _tidy(cells.get_columns(), pl.int_range(len(cells), eager=True) + header_row + 2, columns)
     typed = book.load_sheet(best, header_row=None, skip_rows=header_row + 1, schema_sample_rows=None).to_polars()
-    types = {column: kind for column, kind in zip(columns, typed.dtypes, strict=False) if kind not in (pl.String, pl.Null)}
+    for column, values in zip(columns, typed, strict=False):
+        if values.dtype not in (pl.String, pl.Null):
+            whole = values.dtype == pl.Float64 and ((values == values.round()) & (values.abs() < 2**53)).all()
+            frame = frame.with_columns((values.cast(pl.Int64) if whole else values).gather(frame[LINE] - header_row - 2).alias(column))
 
     def blocks(_: IsHeading | None) -> Iterator[Block]:
         return (ready(part, part[LINE]) for part in list(frame.iter_slices(BLOCK_ROWS)) or [frame])
 
-    return Table(name, columns, blocks, types)
+    return Table(name, columns, blocks)
 
 
 def _find_header(rows: Rows, is_heading: IsHeading) -> tuple[tuple[int, bool, float, int], int]:

@@ -27,18 +27,18 @@ class Table:
     columns: list[str]
     # Given a test for column names, a format may leave out the columns that fail it.
     blocks: Callable[[Callable[[str], bool] | None], Iterator[Block]]
-    # Columns of text that the file holds as numbers, booleans or dates, for writers that have types.
+    # Columns of text that the file holds as numbers or booleans, for writers that have types.
     types: dict[str, pl.DataType] = field(default_factory=dict)
     holds_json: bool = False
 
-    def checked(self, block: pl.DataFrame) -> pl.DataFrame:
-        """Refuse a block that has an unreadable row."""
-        for line, problem in block.filter(pl.col(PROBLEM).is_not_null()).select(LINE, PROBLEM).head(1).rows():
-            raise ShelfwiseError(f"{self.name}, line {line}: {problem.replace('_', ' ')}. Mend or remove that line.")
-        return block
-
     def read(self) -> pl.DataFrame:
-        return pl.concat([self.checked(block()).select(self.columns) for block in self.blocks(None)])
+        return pl.concat([refuse_problems(block(), self.name).drop(BOOKKEEPING) for block in self.blocks(None)])
+
+
+def refuse_problems(block: pl.DataFrame, file: str) -> pl.DataFrame:
+    for line, problem in block.filter(pl.col(PROBLEM).is_not_null()).select(LINE, PROBLEM).head(1).rows():
+        raise ShelfwiseError(f"{file}, line {line}: {problem.replace('_', ' ')}. Mend or remove that line.")
+    return block
 
 
 def ready(frame: pl.DataFrame, lines: pl.Series) -> Block:

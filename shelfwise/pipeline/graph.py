@@ -6,11 +6,15 @@ from typing import Any
 
 import polars as pl
 
-from shelfwise.params import read_yaml
+from shelfwise.files.atomic import replacing
+from shelfwise.params import read_yaml, round_trip_yaml
 
 
-def declared_stages(workspace: Path = Path()) -> dict[str, Any]:
-    stages: dict[str, Any] = read_yaml(workspace / "dvc.yaml")["stages"]
+PIPELINE_FILE = Path("dvc.yaml")
+
+
+def declared_stages() -> dict[str, Any]:
+    stages: dict[str, Any] = read_yaml(PIPELINE_FILE)["stages"]
     return stages
 
 
@@ -18,3 +22,19 @@ def code_fingerprint(stage: str) -> str:
     """Changes with any module that the stage declares."""
     modules = [Path(path) for path in declared_stages()[stage]["deps"] if path.endswith(".py")]
     return hashlib.sha256(pl.__version__.encode() + b"".join(map(Path.read_bytes, modules))).hexdigest()
+
+
+def declare_inputs(stage: str, files: list[str]) -> None:
+    """Set the stage's dependencies that come from params. They stand before its code."""
+    yaml = round_trip_yaml()
+    pipeline = yaml.load(PIPELINE_FILE)
+    declared = pipeline["stages"][stage]["deps"]
+    fixed = [path for path in declared if path.endswith(".py") or path == "data/tag"]
+    if declared != files + fixed:
+        pipeline["stages"][stage]["deps"] = files + fixed
+        with replacing(PIPELINE_FILE) as partial:
+            yaml.dump(pipeline, partial)
+
+
+def declare_embeddings(embeddings: str) -> None:
+    declare_inputs("train-tokenizer", [embeddings] if Path(embeddings).exists() else [])

@@ -12,6 +12,7 @@ CURRENT = Path("models/current")
 VERSIONS = Path("models/versions")
 METRICS = Path("reports/metrics.json")
 LABEL_SCORES = Path("reports/labels.json")
+RUN_REPORTS = Path("reports/runs")
 PREDICTIONS = Path("reports/predictions.parquet")
 
 # Values of the `split` column. Rows of a brand that is held out whole are scored apart from the test rows.

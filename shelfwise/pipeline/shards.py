@@ -13,9 +13,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from shelfwise.errors import PassingFault, needs_extra
-from shelfwise.params import Section
+from shelfwise.params import PARAMS_FILE, Section
 
-Shard = TypeVar("Shard")
 Result = TypeVar("Result")
 
 MAX_LOCAL_THREADS = 16  # each holds a shard in memory
@@ -29,15 +28,20 @@ class ClusterParams(Section):
     scheduler: str | None = None
 
 
-class Workers:
-    def __init__(self, submit: Callable[..., Any], count: int) -> None:
-        self._submit, self._count = submit, count
+def configured_scheduler() -> str | None:
+    return ClusterParams.load().scheduler if PARAMS_FILE.exists() else None
 
-    def map(self, work: Callable[[Shard], Result], shards: Iterable[Shard]) -> Iterator[Result]:
-        """Results in the order of the shards, with only a few shards in memory at a time."""
+
+class Workers:
+    def __init__(self, submit: Callable[..., Any], count: int, share: Callable[[Any], Any]) -> None:
+        self._submit, self._count, self._share = submit, count, share
+
+    def map(self, work: Callable[..., Result], shards: Iterable[Any], *common: Any) -> Iterator[Result]:
+        """`work(shard, *common)` in the order of the shards, with only a few shards in memory at a time."""
+        common = tuple(map(self._share, common))
         running: deque[Any] = deque()
         for shard in shards:
-            running.append(self._submit(work, shard))
+            running.append(self._submit(work, shard, *common))
             if len(running) > self._count:
                 yield running.popleft().result()
         while running:
@@ -53,7 +57,7 @@ def local_cores() -> int:
 def workers(scheduler: str | None = None) -> Iterator[Workers]:
     if scheduler is None:
         with ThreadPoolExecutor(local_cores()) as threads:
-            yield Workers(threads.submit, local_cores())
+            yield Workers(threads.submit, local_cores(), _same)
         return
     with needs_extra("cluster", "A Dask scheduler"):
         import dask
@@ -65,4 +69,10 @@ def workers(scheduler: str | None = None) -> Iterator[Workers]:
     except OSError as error:
         raise PassingFault(f"No Dask scheduler with a worker answers at {scheduler}: {error}") from error
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
-        yield Workers(partial(client.submit, pure=False), 2 * sum(client.nthreads().values()))
+        submit = partial(client.submit, pure=False)
+        # A common value is sent once, as a task's result, which the scheduler can make again if a worker dies.
+        yield Workers(submit, 2 * sum(client.nthreads().values()), partial(submit, _same))
+
+
+def _same(value: Result) -> Result:
+    return value

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ruamel.yaml import YAML
-
 from shelfwise.errors import ShelfwiseError
-from shelfwise.files.atomic import replacing
+from shelfwise.files.atomic import replacing, write_json
 from shelfwise.files.download import download, download_path
 from shelfwise.files.opening import is_url, url_filesystem
+from shelfwise.pipeline.graph import declare_inputs
 
+WEB = ("http://", "https://")
 DOWNLOADS = Path("data/downloads")
 SNAP = "https://snap.stanford.edu/data/amazon/productGraph"
 MCAULEY_LAB = "https://mcauleylab.ucsd.edu/public_datasets/data"
@@ -52,6 +52,11 @@ def source_url(source: str) -> str | None:
     return DUMP_URLS[year].format(re.sub(r"[\s,]+", "_", category.strip().replace("&", "and")))
 
 
+def require_source(source: str) -> None:
+    if not (source_url(source) or Path(source).exists()):
+        raise ShelfwiseError(f"The source {source} does not exist. Give a file, a folder, a URL or amazon-YEAR:CATEGORY.")
+
+
 def source_files(sources: Sequence[str]) -> list[SourceFile]:
     """Every file of the sources, downloading those that are not here yet."""
     files: dict[Path, SourceFile] = {}
@@ -73,16 +78,15 @@ def _is_data(relative: Path) -> bool:
 
 def _files_of(source: str) -> Iterator[SourceFile]:
     url, path = source_url(source), Path(source)
-    if url and url.startswith(("http://", "https://")):
+    if url and url.startswith(WEB):
         yield SourceFile(source, download(url, DOWNLOADS))
     elif url:
         yield from _objects(url)
     elif path.is_dir():
         yield from (SourceFile(str(file), file) for file in data_files(path))
-    elif path.exists():
-        yield SourceFile(source, path)
     else:
-        raise ShelfwiseError(f"The source {source} does not exist. Give a file, a folder, a URL or amazon-YEAR:CATEGORY.")
+        require_source(source)
+        yield SourceFile(source, path)
 
 
 def _objects(url: str) -> Iterator[SourceFile]:
@@ -98,22 +102,20 @@ def _objects(url: str) -> Iterator[SourceFile]:
             yield SourceFile(name, path)
 
 
-def declare_sources(sources: Sequence[str], workspace: Path = Path()) -> None:
+def declare_sources(sources: Sequence[str]) -> None:
     """List the sources among parse's dependencies in dvc.yaml, which cannot take a list from params.yaml."""
-    yaml = round_trip_yaml()
-    pipeline = yaml.load(workspace / "dvc.yaml")
-    declared = pipeline["stages"]["parse"]["deps"]
-    code = [path for path in declared if path.endswith(".py")]
-    watched = [source for source in sources if not (source_url(source) or "").startswith("http")]
-    if declared != watched + code:
-        pipeline["stages"]["parse"]["deps"] = watched + code
-        with replacing(workspace / "dvc.yaml") as partial:
-            yaml.dump(pipeline, partial)
+    watched = [path for source in dict.fromkeys(sources) if (path := _watched(source))]
+    declare_inputs("parse", watched)
 
 
-def round_trip_yaml() -> YAML:
-    """Edits a file and keeps its comments and layout."""
-    yaml = YAML()
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.width = 4096
-    return yaml
+def _watched(source: str) -> str | None:
+    """A web address is fetched once and for all. An object store may change, so DVC watches a listing of it."""
+    url = source_url(source)
+    if not url:
+        return source
+    if url.startswith(WEB):
+        return None
+    store, root = url_filesystem(url)
+    listing = download_path(url, DOWNLOADS).with_suffix(".listing")
+    write_json(listing, {key: store.ukey(key) for key in sorted(store.find(root))})
+    return str(listing)

@@ -7,7 +7,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -17,8 +17,10 @@ import polars as pl
 
 from shelfwise.errors import exit_on_error
 from shelfwise.files.atomic import new_folder, write_json
+from shelfwise.memory import reuse_freed_memory
 from shelfwise.pipeline.layout import counts_file, parts, rejects_folder, rows_folder
-from shelfwise.pipeline.shards import ClusterParams, Workers, workers
+from shelfwise.pipeline.lock import stop_with_lock_holder
+from shelfwise.pipeline.shards import Workers, configured_scheduler, workers
 
 log = logging.getLogger(__name__)
 
@@ -84,14 +86,14 @@ def running() -> Iterator[None]:
         logging.getLogger(package).setLevel(logging.INFO)
         logging.getLogger(package).propagate = False
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    stop_with_lock_holder()
+    reuse_freed_memory()
     with exit_on_error():
         yield
 
 
-@contextmanager
-def stage_workers() -> Iterator[Workers]:
-    with workers(ClusterParams.load().scheduler) as pool:
-        yield pool
+def stage_workers() -> AbstractContextManager[Workers]:
+    return workers(configured_scheduler())
 
 
 def transform_stage(stage: str, upstream: str, transform: Callable[[pl.DataFrame], pl.DataFrame]) -> None:

@@ -13,18 +13,21 @@ NO_BRAND = r"(?i)^\W*(?:generic|unbranded|no[ -]?(?:brand|name)|non[ -]?branded|
 UNKNOWN_BRAND = r"(?i)^\W*(?:unknown|n/?a|null|nan|other|various|assorted|not (?:specified|available|applicable)|does not apply|)\W*$"
 
 
-def clean_listings(listings: pl.DataFrame) -> pl.DataFrame:
-    each = pl.element()
-    clean_each = each.map_batches(_clean_repeated, pl.String, is_elementwise=True)
-    name, value = (each.struct[part].map_batches(_clean_repeated, pl.String, is_elementwise=True) for part in ("name", "value"))
+def clean_for_prediction(listings: pl.DataFrame) -> pl.DataFrame:
+    """Clean what the models read."""
     return listings.with_columns(
         title=clean_text(listings["title"]),
         description=clean_text(listings["description"].str.head(MAX_DESCRIPTION_CHARACTERS)),
-        brand=clean_brands(listings["brand"]),
-        category=pl.col("category").list.eval(clean_each).list.drop_nulls(),
-        attributes=pl.col("attributes")
-        .list.eval(pl.struct(name=name.str.strip_chars(" :"), value=value))
-        .list.filter(each.struct["name"].is_not_null() & each.struct["value"].is_not_null()),
+        category=pl.col("category").list.eval(_clean_repeated(pl.element())).list.drop_nulls(),
+    )
+
+
+def clean_listings(listings: pl.DataFrame) -> pl.DataFrame:
+    """Also clean what they learn from."""
+    name, value = pl.element().struct["name"], pl.element().struct["value"]
+    attributes = pl.col("attributes").list.eval(pl.struct(name=_clean_repeated(name).str.strip_chars(" :"), value=_clean_repeated(value)))
+    return clean_for_prediction(listings).with_columns(
+        brand=clean_brands(listings["brand"]), attributes=attributes.list.filter(name.is_not_null() & value.is_not_null())
     )
 
 
@@ -43,5 +46,5 @@ def joined_text(description_characters: int) -> pl.Expr:
     return pl.concat_str("title", description, separator="\n", ignore_nulls=True)
 
 
-def _clean_repeated(texts: pl.Series) -> pl.Series:
-    return per_distinct(texts, clean_text)
+def _clean_repeated(texts: pl.Expr) -> pl.Expr:
+    return texts.map_batches(lambda some: per_distinct(some, clean_text), pl.String, is_elementwise=True)

@@ -1,0 +1,88 @@
+# docs/params.md explains every key. null means: tell it from the data.
+parse:
+  sources:
+    - data/sample/products.json
+  id_column: null
+  title_column: null
+  description_column: null
+  brand_column: null
+  category_column: null
+  attributes_column: null
+  extra_attributes: []
+  encoding: null
+  max_rejected_share: 0.5
+
+trim:
+  keep_unbranded: true
+  max_title_characters: 100000
+  max_rejected_share: 0.5
+  validation_share: 0.04
+  test_share: 0.04
+  unseen_brand_share: 0.02
+  rare_brand_rows: 5
+
+supplement:
+  add_brand: true
+  brand_last_share: 0.2
+  description_characters: 300
+
+tag:
+  ignore_attributes: []
+
+tokenizer:
+  embeddings: sentence-transformers/all-MiniLM-L6-v2  # or a model's folder, a GloVe file, or none
+  width: 384
+  vocabulary_size: 30000
+  seed: 0
+
+training:
+  device: auto  # or gpu, or cpu
+  mixed_precision: true
+  seed: 0
+
+classifier:
+  architecture: blend  # or cnn, transformer, nb, svm, forest
+  max_labels: 5000
+  cross_validation_folds: 0
+  max_rows: 2000000
+  epochs: null
+  batch_size: null
+  learning_rate: null
+  patience: 3
+  dropout: 0.2
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+
+ner:
+  architecture: bilstm-crf  # or crf, transformer
+  units: null
+  max_attributes: 64
+  recased_share: 0.06
+  brand_threshold: null
+  attribute_threshold: 0.2
+  max_rows: 2000000
+  epochs: null
+  batch_size: null
+  learning_rate: null
+  patience: 3
+  dropout: 0.2
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+
+brands:
+  aliases: {}
+  blocked: []
+
+summary:
+  max_characters: 60
+  max_attributes: 3
+  templates: {}
+
+promotion:
+  max_score_drop: 0.005
+  min_row_share: 0.7
+  max_reject_rise: 0.1
+  min_category_share: 0.005
+  keep_versions: 5
+  webhook: null
+
+cluster:
+  scheduler: null

@@ -1,0 +1,1 @@
+"""The command line. Each command parses, calls and prints, and imports only what it needs."""

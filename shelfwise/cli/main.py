@@ -1,0 +1,24 @@
+"""The `shelfwise` command."""
+
+import argparse
+from collections.abc import Sequence
+
+from shelfwise import __version__
+from shelfwise.cli import enriching, looking, training
+from shelfwise.errors import exit_on_error
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("shelfwise", description="Turn messy product listings into structured data.")
+    parser.add_argument("--version", action="version", version=f"shelfwise {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for group in (training, enriching, looking):
+        group.add_commands(commands)
+    parser.set_defaults(run=lambda _: parser.print_help())
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    options = build_parser().parse_args(arguments)
+    with exit_on_error():
+        options.run(options)

@@ -1,0 +1,1 @@
+"""Look into what the stages wrote."""

@@ -1,0 +1,73 @@
+"""The answers of `queries`, for a terminal."""
+
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from shelfwise.workspace.overview import as_table, printable
+
+WIDEST_VALUE = 160
+UNSHOWN = {"title_key", "id_is_asin", "spans"}
+EMPTY: tuple[Any, ...] = (None, [])
+
+
+def table(rows: Any) -> str:
+    return as_table(rows) if rows else "No rows."
+
+
+def stage(found: Any) -> str:
+    sections = [as_table(rows) for rows in found.get("tables", []) if rows]
+    if "counts" in found:
+        sections.append("{stage}: {in:,} in + {added:,} added = {out:,} out + {rejected:,} rejected".format(**found, **found["counts"]))
+    if found.get("schema") and found["rows"]:
+        sections.append(as_table([{"column": name, "type": kind} for name, kind in found["schema"].items()]))
+    sections += ["\n".join(_fields(row)) for row in found.get("rows", [])]
+    for reason, rows in found.get("rejects", {}).items():
+        examples = as_table([row | {"title": (row["title"] or "")[:70]} for row in rows])
+        sections.append(f"{found['counts']['reasons'][reason]:,} rejected as {reason}, such as\n{examples}")
+    return "\n\n".join(sections)
+
+
+def journeys(found: Any) -> str:
+    return "\n\n".join("\n".join(_journey(journey)) for journey in found)
+
+
+def _journey(journey: dict[str, Any]) -> Iterator[str]:
+    yield printable(f"{journey['id']}, from {journey['source']}, line {journey['line']}")
+    for step in journey["steps"]:
+        if "rejected" in step:
+            lines = [f"rejected as {step['rejected']}: {_shown(step['row']['title'])}"]
+        else:
+            lines = [
+                f"{name}: {_shown(change['from']) + '  ->  ' if change['from'] not in EMPTY else ''}{_shown(change['to'])}"
+                for name, change in step["changed"].items()
+                if name not in UNSHOWN and (change["to"] not in (*EMPTY, False) or change["from"] not in EMPTY or name.endswith("_right"))
+            ]
+            lines += [f"spans: {highlight(step['row'])}"] * bool(step["row"].get("spans"))
+            lines += [f"copy: {highlight(copy)}" for copy in step["copies"]]
+        for number, line in enumerate(lines or ["no change"]):
+            yield f"  {'' if number else step['stage']:<12}{line}"
+
+
+def _fields(row: dict[str, Any]) -> Iterator[str]:
+    width = max(map(len, row)) + 2
+    for name, value in row.items():
+        if name not in UNSHOWN and value not in EMPTY:
+            yield f"{name:<{width}}{highlight(row) if name == 'title' else _shown(value)}"
+
+
+def highlight(row: dict[str, Any]) -> str:
+    """A title with its spans as `[Sony](brand)`, in colour on a terminal."""
+    on, off = ("\x1b[1;33m", "\x1b[0m") if sys.stdout.isatty() and "NO_COLOR" not in os.environ else ("", "")
+    title = printable(row["title"])
+    for span in reversed(row.get("spans") or []):
+        title = f"{title[: span['start']]}{on}[{title[span['start'] : span['end']]}]{off}({printable(span['label'])}){title[span['end'] :]}"
+    return title
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        value = "; ".join(f"{each['name']}={each['value']}" for each in value) if value and isinstance(value[0], dict) else " > ".join(value)
+    text = "(none)" if value is None else f"{value:.3f}" if isinstance(value, float) else printable(str(value))
+    return text if len(text) <= WIDEST_VALUE else f"{text[:WIDEST_VALUE]}…"

@@ -1,0 +1,133 @@
+"""Questions about the stages' outputs. Answers are plain data."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from shelfwise.errors import ShelfwiseError
+from shelfwise.files.atomic import read_json
+from shelfwise.params import did_you_mean
+from shelfwise.pipeline import layout
+from shelfwise.pipeline.layout import DATA_STAGES
+from shelfwise.workspace.overview import count_rows
+
+DEFAULT_SQL_ROWS = 1_000
+PLACE = ["source", "line"]
+MODEL_STAGES = {
+    "train-tokenizer": layout.TOKENIZER,
+    "train-classifier": layout.CLASSIFIER,
+    "train-ner": layout.NER,
+    "evaluate": layout.CANDIDATE,
+}
+
+
+def finished_stages() -> list[str]:
+    stages = [stage for stage in DATA_STAGES if layout.parts(layout.rows_folder(stage)) and layout.counts_file(stage).exists()]
+    if not stages:
+        raise ShelfwiseError("No stage has run yet. Run 'shelfwise train' or 'dvc repro' first.")
+    return stages
+
+
+def _scan(folder: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(layout.parts(folder))
+
+
+def funnel() -> Any:
+    return count_rows({stage: read_json(layout.counts_file(stage)) for stage in finished_stages()})
+
+
+def describe(stage: str, rows: int, reason: str | None) -> Any:
+    if stage not in (*DATA_STAGES, *MODEL_STAGES):
+        raise ShelfwiseError(f"There is no stage '{stage}'. {did_you_mean(stage, [*DATA_STAGES, *MODEL_STAGES])}")
+    if not (MODEL_STAGES[stage].exists() if stage in MODEL_STAGES else stage in finished_stages()):
+        raise ShelfwiseError(f"{stage} has not run yet. Run: dvc repro {stage}")
+    if stage in MODEL_STAGES:
+        return _describe_model_stage(stage, rows)
+    counts, kept, rejects = read_json(layout.counts_file(stage)), _scan(layout.rows_folder(stage)), _scan(layout.rejects_folder(stage))
+    if reason and reason not in counts["reasons"]:
+        raise ShelfwiseError(f"{stage} rejected no row as '{reason}'. {did_you_mean(reason, counts['reasons']) if counts['reasons'] else ''}")
+    return {
+        "stage": stage,
+        "counts": counts,
+        "schema": {name: str(kind) for name, kind in kept.collect_schema().items()},
+        "rows": [] if reason else kept.head(rows).collect().to_dicts(),
+        "rejects": {
+            each: rejects.filter(reason=each).head(rows if reason else 3).drop("reason").collect().to_dicts()
+            for each in ([reason] if reason else counts["reasons"])
+        },
+    }
+
+
+def _describe_model_stage(stage: str, rows: int) -> dict[str, Any]:
+    folder = MODEL_STAGES[stage]
+    files = [{"file": str(path), "bytes": path.stat().st_size} for path in sorted(folder.rglob("*")) if path.is_file()]
+    if stage == "evaluate":
+        scores = [{"score": name, "value": value} for name, value in read_json(layout.METRICS).items()]
+        return {"stage": stage, "tables": [scores], "rows": pl.read_parquet(layout.PREDICTIONS, n_rows=rows).to_dicts()}
+    curve = layout.curve_file(stage)
+    return {"stage": stage, "tables": [files, read_json(curve) if curve.exists() else []]}
+
+
+def follow(product: str) -> Any:
+    """For each source line with this id: what every stage did to it."""
+    stages = finished_stages()
+    folders = [kind(stage) for stage in stages for kind in (layout.rows_folder, layout.rejects_folder)]
+    # Parts keep their numbers from stage to stage, so one look at the ids says which parts to open.
+    holders = sorted({name for folder in folders[:2] for name in _parts_holding(product, folder)})
+    if not holders:
+        raise ShelfwiseError(f"No row has the id '{product}'. A row without an id of its own is called FILE:LINE.")
+    found = [pl.scan_parquet([folder / name for name in holders]).filter(id=product).collect().to_dicts() for folder in folders]
+    predictions = pl.scan_parquet(layout.PREDICTIONS).filter(id=product).collect().to_dicts() if layout.PREDICTIONS.exists() else []
+
+    journeys = []
+    for place in sorted({(row["source"], row["line"]) for row in found[0] + found[1]}):
+        steps, before = [], {"id": product, **dict(zip(PLACE, place, strict=True))}
+        for stage, kept, rejected in zip([*stages, "evaluate"], [*found[::2], predictions], [*found[1::2], []], strict=True):
+            here, dropped = ([row for row in rows if (row["source"], row["line"]) == place] for rows in (kept, rejected))
+            if dropped:
+                steps.append({"stage": stage, "rejected": dropped[0]["reason"], "row": dropped[0]})
+            elif here:
+                changes = {name: {"from": before.get(name), "to": value} for name, value in here[0].items() if value != before.get(name)}
+                steps.append({"stage": stage, "changed": changes, "row": here[0], "copies": here[1:]})
+                before |= here[0]
+        journeys.append({"id": product, "source": place[0], "line": place[1], "steps": steps})
+    return journeys
+
+
+def _parts_holding(product: str, folder: Path) -> list[str]:
+    rows = pl.scan_parquet(layout.parts(folder), include_file_paths="file").filter(id=product)
+    return [Path(file).name for file in rows.select("file").collect()["file"]]
+
+
+def run_sql(query: str, limit: int | None) -> Any:
+    import duckdb
+
+    database = duckdb.connect(config={"autoinstall_known_extensions": False})
+    stages = finished_stages()
+    for stage in stages:
+        database.execute(f"create view \"{stage}\" as from '{layout.rows_folder(stage)}/*.parquet'")
+    rejects = (f"select '{stage}' as stage, * from '{layout.rejects_folder(stage)}/*.parquet'" for stage in stages)
+    database.execute(f"create view rejects as {' union all '.join(rejects)}")
+    if layout.PREDICTIONS.exists():
+        database.execute(f"create view predictions as from '{layout.PREDICTIONS}'")
+    try:
+        result = database.execute(query)
+        rows = result.fetchmany(limit or DEFAULT_SQL_ROWS + 1)
+    except duckdb.Error as error:
+        raise ShelfwiseError(str(error)) from error
+    if not limit and len(rows) > DEFAULT_SQL_ROWS:
+        raise ShelfwiseError(f"The query gives more than {DEFAULT_SQL_ROWS:,} rows. Add a LIMIT, or say how many to show with -n.")
+    return [dict(zip((column[0] for column in result.description), row, strict=True)) for row in rows]
+
+
+def conll(split: str) -> Iterator[str]:
+    """The titles that state a brand or an attribute, without supplement's copies."""
+    from shelfwise.entities.conll import to_conll
+    from shelfwise.entities.examples import STATES_ANYTHING
+
+    if "tag" not in finished_stages():
+        raise ShelfwiseError("tag has not run yet. Run: dvc repro tag")
+    wanted = ~pl.col("supplemented") & STATES_ANYTHING & ((pl.col("split") == split) | (split == "all"))
+    return (to_conll(pl.read_parquet(part).filter(wanted)) for part in layout.parts(layout.rows_folder("tag")))

@@ -1,0 +1,12 @@
+import ctypes
+import platform
+
+M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
+
+
+def reuse_freed_memory() -> None:
+    """By default glibc hands each large array back to the kernel, and the next one pays for every page again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        for setting, value in {M_ARENA_MAX: 1, M_MMAP_MAX: 0, M_TRIM_THRESHOLD: 2**30}.items():
+            mallopt(setting, value)

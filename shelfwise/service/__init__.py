@@ -1,0 +1,1 @@
+"""The extractor over HTTP."""
