@@ -71,7 +71,7 @@ class Model:
 
         ruled = _clear_of(self.rules.spans(tokens.texts), learned.filter(label=BRAND))
         quantities = ruled.filter(pl.col("quantity").struct["value"].is_not_null()).unique(["row", "label"], keep="first", maintain_order=True)
-        ruled = _clear_of(ruled, learned).with_columns(pl.col("label").replace(self._learned_names()), score=None, value="text")
+        ruled = _clear_of(ruled, learned).with_columns(pl.col("label").replace(self._learned_names()), score=None)
         spans = pl.concat([learned, ruled.select(SPAN_SCHEMA.names()).cast(SPAN_SCHEMA)]).unique(["row", "label"], keep="first")
         known = given.list.join(PATH_SEPARATOR).zip_with(trusted, categories["category"])
         return Reading(tokens, categories, known, spans.sort("row", "start"), quantities)

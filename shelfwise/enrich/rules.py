@@ -60,7 +60,7 @@ class Rules:
         self._anything = "(?i)" + "|".join(f"(?:{pattern})" for _, pattern in self._patterns)
 
     def spans(self, titles: pl.Series) -> pl.DataFrame:
-        """Every match in each title: `row`, `label`, `start`, `end`, `text`, and a `quantity` where it is one."""
+        """Every match in each title: `row`, `label`, `start`, `end`, `text`, `value`, and a `quantity` where it is one."""
         text = pl.col("text")
         found = (
             pl.DataFrame({"text": titles.str.replace_all(self._anything, f"{MARK}${{0}}{MARK}").str.split(MARK)})
@@ -70,7 +70,7 @@ class Rules:
             .with_columns(pl.col("end") - pl.when(pl.col("place") == 0).then(pl.col("end") - text.str.len_chars()).forward_fill())
             .filter(pl.col("place") % 2 == 1)
         )
-        found = found.with_columns(label=per_distinct(found["text"], self._name), start=pl.col("end") - text.str.len_chars())
+        found = found.with_columns(label=per_distinct(found["text"], self._name), start=pl.col("end") - text.str.len_chars(), value=text)
         found = _split_multipacks(found.drop_nulls("label").drop("place"))
         measured = per_distinct(found["text"], self._measure).struct.unnest()
         kind = pl.col("label")
@@ -117,9 +117,9 @@ def _number(text: pl.Expr) -> pl.Expr:
 
 
 def _split_multipacks(found: pl.DataFrame) -> pl.DataFrame:
-    """`4x45g` is a count of 4 and a quantity of 45 g."""
+    """`4x45g` is a count of 4 and a quantity of 45 g. The count's `value` keeps its "x", for the summary."""
     text, is_pack = pl.col("text"), pl.col("label") == "multipack"
     count, each = text.str.extract("^[0-9]+", 0), text.str.replace(f"(?i)^[0-9]+{TIMES}", "")
-    counts = found.filter(is_pack).with_columns(label=pl.lit("count"), text=count, end=pl.col("start") + count.str.len_chars())
-    amounts = found.filter(is_pack).with_columns(label=pl.lit("quantity"), text=each, start=pl.col("end") - each.str.len_chars())
+    counts = found.filter(is_pack).with_columns(label=pl.lit("count"), text=count, value=text.str.strip_suffix(each).str.strip_chars(), end=pl.col("start") + count.str.len_chars())
+    amounts = found.filter(is_pack).with_columns(label=pl.lit("quantity"), text=each, value=each, start=pl.col("end") - each.str.len_chars())
     return pl.concat([found.filter(~is_pack), counts, amounts])

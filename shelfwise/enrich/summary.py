@@ -62,7 +62,7 @@ class Summariser:
     def summaries(self, tokens: Tokens, categories: pl.Series, spans: pl.DataFrame) -> pl.Series:
         limit, text = self._params.max_characters, pl.col("text")
         categories = categories.fill_null(ANY_CATEGORY)
-        parts = pl.concat([product_names(tokens, spans), spans.select("row", "label", text="value")])
+        parts = pl.concat([product_names(tokens, spans), spans.select("row", "label", "start", text="value")])
         parts = (
             parts.with_columns(pl.col("label").str.to_lowercase(), category=categories.gather(parts["row"]))
             .join(self._slots(categories.unique()), ["category", "label"])
@@ -73,19 +73,23 @@ class Summariser:
         length, is_product = text.str.len_chars().cast(pl.Int64) + 1, pl.col("label") == PRODUCT
         spare = (limit - (length * ~is_product).sum().over("row")).clip(limit // 2)
         parts = parts.with_columns(text=pl.when(is_product).then(_shorten(text, spare)).otherwise(text))
-        parts = parts.filter(_running_total(length) <= limit + 1)
+        parts = parts.filter(_running_total(length) <= limit + 1).sort("row", "place", "start")
         summaries = per_row(parts, len(categories), text).list.join(" ").replace("", None)
         return summaries.fill_null(pl.select(_shorten(pl.lit(tokens.texts), pl.lit(limit))).to_series())
 
     def _slots(self, categories: pl.Series) -> pl.DataFrame:
-        """For each category, the labels that its summary may hold, in order, and how many parts it has room for."""
+        """For each category, the labels that its summary may hold, by `rank`, and how many it has `room` for.
+
+        Learned attributes share a `place`, so they keep the title's order, which reads best.
+        """
         slots = []
         for category in categories:
             template = _nearest(self._params.templates, category)
             labels = template or [BRAND, PRODUCT, *_nearest(self._priorities, category)]
             room = len(template) or 2 + self._params.max_attributes
-            slots += [(category, label, rank, room) for rank, label in enumerate(dict.fromkeys(map(str.lower, labels)))]
-        return pl.DataFrame(slots, {"category": pl.String, "label": pl.String, "rank": pl.Int64, "room": pl.Int64}, orient="row")
+            for rank, label in enumerate(dict.fromkeys(map(str.lower, labels))):
+                slots.append((category, label, rank, rank if template else min(rank, 2), room))
+        return pl.DataFrame(slots, {"category": pl.String, "label": pl.String, "rank": pl.Int64, "place": pl.Int64, "room": pl.Int64}, orient="row")
 
 
 def product_names(tokens: Tokens, spans: pl.DataFrame) -> pl.DataFrame:
@@ -114,7 +118,7 @@ def product_names(tokens: Tokens, spans: pl.DataFrame) -> pl.DataFrame:
     runs = (kept[np.diff(spread, prepend=-2) != 1], kept[np.diff(spread, append=-2) != 1] + 1)
     pieces = pl.DataFrame({"row": rows[runs[0]], "text": tokens.strings(*runs)})
     names = pieces.filter(pl.col("text").str.contains(r"\w")).group_by("row", maintain_order=True).agg(pl.col("text").str.strip_chars("-/.+ "))
-    return names.select("row", label=pl.lit(PRODUCT), text=pl.col("text").list.join(" "))
+    return names.select("row", label=pl.lit(PRODUCT), start=pl.lit(0, pl.Int64), text=pl.col("text").list.join(" "))
 
 
 def _nearest(by_category: dict[str, list[str]], category: str) -> list[str]:

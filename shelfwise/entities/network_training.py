@@ -25,8 +25,7 @@ RECIPES = {
     "transformer": Recipe(epochs=2, batch_size=64, learning_rate=1e-3),
 }
 # Rows whose brand the lexicon seems not to know, so that the network learns to find brands that it has never seen.
-import os
-HIDDEN_BRAND_SHARE = float(os.environ.get("HIDE",.3))
+HIDDEN_BRAND_SHARE = 0.3
 HIDDEN_ROOT_SHARE = 0.1
 
 Folds = list[tuple[pl.DataFrame, Lexicon]]

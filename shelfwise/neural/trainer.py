@@ -99,8 +99,8 @@ def _compile(network: Network, sample: Batch, plan: Plan, steps: int) -> None:
         plan.learning_rate / 10, max(steps - warmup, 1), alpha=0.01, warmup_target=plan.learning_rate, warmup_steps=warmup
     )
     network(sample)
-    import os
-    network.compile(keras.optimizers.Adam(rate), jit_compile=bool(os.environ.get("JIT")) or keras.backend.backend() == "jax")
+    # XLA would cost the CPU its determinism, and a GPU its cuDNN kernels. JAX always compiles.
+    network.compile(keras.optimizers.Adam(rate), jit_compile=keras.backend.backend() == "jax")
     network.optimizer.build(network.trainable_variables)
 
 
