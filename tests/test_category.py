@@ -1,0 +1,71 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.naive_bayes import MultinomialNB
+
+from shelfwise.category import sparse_training
+from shelfwise.category.calibration import fit_weights
+from shelfwise.category.classifier import Classifier, softmax
+from shelfwise.category.taxonomy import Taxonomy
+
+
+def learn(counts, max_labels=100):
+    rows = [path.split("/") for path, count in counts.items() for _ in range(count)]
+    return Taxonomy.learn(pl.LazyFrame({"category": rows}), max_labels)
+
+
+def test_a_bare_root_is_unfinished_only_where_rows_usually_go_deeper():
+    taxonomy = learn({"Toys": 5, "Toys/Dolls": 5, "Health": 99, "Health/Rare": 1})
+    assert taxonomy.paths == ["Health", "Health > Rare", "Toys > Dolls"]
+    roots, paths = taxonomy.targets(pl.Series([["Toys"], ["Health"], ["Toys", "Dolls", "New"], ["Cars"]]))
+    assert (roots.tolist(), paths.tolist()) == ([1, 0, 1, -1], [-1, 0, 2, -1])
+
+
+def test_past_the_limit_the_rarest_paths_join_their_parents():
+    assert learn({"A/B/C": 1, "A/B/D": 2, "A/E": 9}, max_labels=2).paths == ["A > B", "A > E"]
+
+
+class Fixed:
+    def ballot(self, tokens, taxonomy):
+        scores = np.log([[0.9, 0.1, 0.5, 0.3, 0.2, 1]])
+        return lambda choice, rows: scores[rows][:, taxonomy.choices[choice]]
+
+
+@pytest.mark.parametrize(("floor", "category", "score"), [(0, "A > B > C", 0.45), (0.6, "A > B", 0.72), (0.8, "A", 0.9), (0.95, None, None)])
+def test_a_floor_backs_off_to_the_deepest_level_that_meets_it(floor, category, score):
+    classifier = Classifier(Taxonomy(["A > B > C", "A > B > D", "A > E", "Z"]), [Fixed()], np.ones((2, 1)))
+    answer = classifier.predict(pl.Series(["mug"]), top_k=4, floor=floor).row(0, named=True)
+    assert (answer["category"], answer["score"]) == (category, pytest.approx(score))
+    assert [each["score"] for each in answer["alternatives"]] == [0.45, 0.27, 0.18, 0.1]
+
+
+def test_calibration_undoes_overconfidence():
+    random = np.random.default_rng(0)
+    scores = random.normal(0, 2, (5000, 3))
+    answers = (softmax(scores).cumsum(1) < random.random((5000, 1))).sum(1)
+    weights = fit_weights([lambda choice, rows: 4 * scores[rows]], [1.0], Taxonomy(["A", "B", "C"]), answers, np.full(5000, -1))
+    assert weights[0, 0] == pytest.approx(0.25, abs=0.03)
+
+
+@pytest.fixture
+def rows(monkeypatch):
+    monkeypatch.setattr(sparse_training, "ANSWERS_PER_FIT", 2)
+    features = sparse.csr_array(sparse.random_array((200, 300), density=0.05, rng=0, dtype=np.float32))
+    return features, np.random.default_rng(0).integers(0, 5, 200)
+
+
+def test_stored_bayes_scores_as_scikit_learn_does(rows):
+    expected = MultinomialNB(alpha=sparse_training.NB_SMOOTHING).fit(*rows).predict_proba(rows[0])
+    assert softmax(sparse_training._fit_bayes(*rows, 5, 0).scores(rows[0])) == pytest.approx(expected, abs=1e-3)
+
+
+def test_stored_trees_vote_as_scikit_learn_s_do(rows, monkeypatch):
+    monkeypatch.setattr(sparse_training, "TREES", 1)
+    expected = RandomForestClassifier(1, random_state=0).fit(*rows).predict(rows[0])
+    assert (sparse_training._fit_forest(*rows, 5, 0).scores(rows[0]).argmax(1) == expected).all()
+
+
+def test_an_svm_fitted_in_blocks_still_separates_every_class(rows):
+    assert (sparse_training._fit_svm(*rows, 6, 0).scores(rows[0]).argmax(1) == rows[1]).mean() > 0.95

@@ -1,0 +1,128 @@
+import gzip
+import json
+
+import polars as pl
+import pytest
+from workspaces import SHARED, WITHOUT_KERAS, Workspace, needs_shared
+
+from shelfwise.pipeline import census
+from shelfwise.pipeline.layout import DATA_STAGES
+
+
+def prepared(tmp_path, files, *assignments, through="tag"):
+    (tmp_path / "in").mkdir()
+    for name, content in files.items():
+        (tmp_path / "in" / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    workspace = Workspace.create(tmp_path / "w", [*WITHOUT_KERAS, *assignments], [tmp_path / "in"])
+    for stage in DATA_STAGES[: DATA_STAGES.index(through) + 1] if through else ():
+        workspace.stage(stage)
+    return workspace
+
+
+def table(workspace, folder):
+    return pl.read_parquet(workspace.path / "data" / folder)
+
+
+def assert_counts_add_up(workspace):
+    rows = workspace.json("reports/counts/parse.json")["in"]
+    for stage in DATA_STAGES:
+        counts = workspace.json(f"reports/counts/{stage}.json")
+        assert counts["in"] == rows
+        rows = len(table(workspace, stage))
+        assert counts["in"] + counts["added"] == rows + len(table(workspace, f"rejects/{stage}"))
+
+
+def test_rejects_name_their_file_line_and_reason(tmp_path):
+    dump = b"{'asin': 'A1', 'title': 'Mug'}\n{'asin': 'A2', 'tit\n\n{'asin': 'A3', 'title': '<a href=\"x\"'}\n{'title': '\xff'}\n{'asin': 'A4'}\n"
+    files = {
+        "a.json": dump,
+        "b.json.gz": gzip.compress(b'{"asin": "A1", "title": "Cup"}\n{"asin": "A3", "title": "Pan"}\n'),
+        "c.csv": "id,title\n1,Rake\n",
+        "d.csv": "id,title\n1,Hose\n2,RAKE\n",
+    }
+    workspace = prepared(tmp_path, files)
+    rejects = pl.concat([table(workspace, "rejects/parse"), table(workspace, "rejects/trim")])
+    assert rejects.select(pl.col("source").str.extract("[^/]*$", 0), "line", "reason").rows() == [
+        ("a.json", 2, "not_a_whole_record"),
+        ("a.json", 5, "not_utf8_text"),
+        ("a.json", 4, "title_is_page_code"),
+        ("a.json", 6, "no_title"),
+        ("b.json.gz", 1, "duplicate_id"),
+        ("d.csv", 3, "duplicate_listing"),
+    ]
+    assert table(workspace, "trim")["title"].to_list() == ["Mug", "Pan", "Rake", "Hose"]
+    assert_counts_add_up(workspace)
+
+
+@pytest.mark.parametrize(
+    ("content", "stage", "message"),
+    [
+        (gzip.compress(b"{'title': 'Mug'}\n" * 999)[:-9], "parse", "dump.json is cut short"),
+        ("{'title': 'Mug'}\n" + "{'title': 'Mug'\n" * 3, "parse", "dump.json is mostly unreadable"),
+        ("{'title': '--'}\n", "trim", "Nothing is left to train on"),
+    ],
+    ids=["cut short", "mostly rejects", "nothing left"],
+)
+def test_a_bad_source_fails_the_run_and_writes_nothing(tmp_path, content, stage, message):
+    workspace = prepared(tmp_path, {"dump.json": content}, through="normalize" if stage == "trim" else None)
+    assert message in workspace.stage(stage, code=2).stderr
+    assert not (workspace.path / "data" / stage).exists()
+
+
+def test_a_product_keeps_its_side_as_the_catalogue_grows(trained, tmp_path):
+    sample = (trained.path / "data/sample/products.json").read_text().splitlines(keepends=True)
+    few = table(prepared(tmp_path, {"few.json": "".join(sample[:700])}, "trim.unseen_brand_share=0", through="trim"), "trim")
+    both = few.join(table(trained, "trim").filter(pl.col("split") != "unseen_brand"), "id")
+    assert both["split"].n_unique() == 3
+    assert both["split"].equals(both["split_right"])
+
+
+def test_held_out_brands_are_held_out_whole(trained):
+    rows = table(trained, "trim")
+    held_out = set(rows.filter(split="unseen_brand")["brand"].drop_nulls())
+    assert held_out
+    assert held_out.isdisjoint(rows.filter(split="train")["brand"])
+
+
+def test_only_training_rows_are_supplemented_and_the_original_stays(trained):
+    rows = table(trained, "tag")
+    copies = rows.filter("supplemented")
+    assert set(copies["split"]) == {"train"}
+    assert set(copies["spans"].list.len()) == {1}
+    assert set(rows.filter(~pl.col("supplemented")).join(copies, "id", "semi")["spans"].list.len()) == {0}
+
+
+def test_the_brand_and_then_the_longest_value_take_their_words(tmp_path):
+    row = {"title": "Red Bull Dark Red Can, 12 oz.", "brand": "Red Bull", "attributes": {"shade": "Red", "colour": "dark red", "size": "12 oz."}}
+    spans = table(prepared(tmp_path, {"a.jsonl": json.dumps(row)}), "tag")["spans"][0]
+    assert [(span["label"], row["title"][span["start"] : span["end"]]) for span in spans] == [
+        ("brand", "Red Bull"),
+        ("colour", "Dark Red"),
+        ("size", "12 oz."),
+    ]
+
+
+def test_duplicates_are_found_across_shards_and_passes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(census, "ROWS_PER_PASS", 2)
+    with census.census(pl.DataFrame({"key": keys}) for keys in ([5, 7, None], [None, 7, 8], [5])) as everything:
+        assert everything.repeats("key")[:7].tolist() == [False, False, False, False, True, False, True]
+
+
+def test_a_new_file_does_not_make_parse_read_the_old_ones_again(tmp_path):
+    workspace = prepared(tmp_path, {"old.csv": "title,n\nMug,1\n"}, through=None)
+    assert workspace.repro("parse") == ["parse"]
+    (tmp_path / "in/new.csv").write_text("title,n\nPan,2\n")
+    output = workspace.dvc("repro", "parse").stdout
+    assert "new.csv" in output
+    assert "old.csv" not in output
+    assert table(workspace, "parse")["title"].to_list() == ["Pan", "Mug"]
+
+
+@needs_shared
+def test_all_the_real_dump_formats_in_one_run(tmp_path):
+    workspace = Workspace.create(tmp_path / "w", WITHOUT_KERAS, [SHARED / "data/amazon/raw"])
+    workspace.repro("tag")
+    assert workspace.json("reports/counts/parse.json")["out"] == 7821
+    assert not table(workspace, "trim")["title"].str.contains("<span").any()
+    assert_counts_add_up(workspace)

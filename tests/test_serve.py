@@ -1,0 +1,56 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from workspaces import free_port, listens, wait_for
+
+
+@pytest.fixture
+def client(workspace, processes):
+    port = free_port()
+    processes.append(workspace.start("shelfwise", "serve", "--port", port))
+    wait_for(lambda: listens(port))
+    with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as client:
+        yield client
+
+
+def test_routes_and_limits(client):
+    assert client.post("/brands", json={"title": ["Norix Rake", "", "Garden Hose"], "root_cat": [11450, None, "Garden"]}).json() == ["Norix", "", ""]
+    products = client.post("/extract/batch", json={"listings": [{"title": "Norix Rake, Red"}, {"title": None}], "top_k": 2}).json()
+    assert (products[0]["predicted_attributes"], products[1]["predicted_category"]) == ({"colour": "Red"}, None)
+    assert len(products[0]["predicted_category_alternatives"]) == 2
+    assert client.post("/extract/batch", json={"listings": []}).json() == []
+    assert "/brands" in client.get("/openapi.json").json()["paths"]
+
+    assert client.post("/brands", json={"title": ["a"], "root_cat": []}).status_code == 422
+    assert client.post("/brands", json={"title": ["a"] * 1001}).status_code == 422
+    assert client.post("/extract", content=rb'{"title": "\ud800"}', headers={"Content-Type": "application/json"}).status_code == 422
+    assert client.post("/brands", content=iter([b" " * 2**20] * 9)).status_code == 413
+    assert client.get("/health", headers={"Host": "elsewhere.example"}).status_code == 400
+
+
+def test_a_promotion_drops_no_request_and_mixes_none_up(client, workspace):
+    workspace.set("brands.aliases={Norix: NORIX}")
+    workspace.stage("evaluate")
+
+    def ask_until_changed(number):
+        def changed():
+            product = client.post("/extract", json={"title": f"Norix Rake {number} oz"}).raise_for_status().json()
+            assert product["predicted_attributes"] == {"weight": f"{number} oz"}
+            return product["predicted_brand"] == "NORIX"
+
+        wait_for(changed)
+
+    with ThreadPoolExecutor(4) as threads:
+        asking = threads.map(ask_until_changed, range(1, 5))
+        workspace.shelfwise("promote")
+        list(asking)
+    assert client.get("/health").json()["model"] == "v2"
+
+
+def test_the_page_highlights_spans_and_shows_markup_as_text(client, page):
+    page.goto(str(client.base_url))
+    page.fill("#title", "Norix Rake 😀 <img src=x onerror=alert(1)> 24 inch")
+    page.wait_for_selector("mark")
+    assert page.locator("mark").all_inner_texts() == ["Norix", "24 inch"]
+    assert page.locator("img").count() == 0

@@ -1,0 +1,101 @@
+"""Real workspaces, driven as a user drives them."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+SHARED = ROOT.parent / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the public data sets in ../shared")
+
+OFFLINE = ["tokenizer.embeddings=none", "tokenizer.width=32", "trim.test_share=0.15"]
+WITHOUT_KERAS = [*OFFLINE, "classifier.architecture=svm", "ner.architecture=crf"]
+SMALL_KERAS = [*OFFLINE, "classifier.epochs=3", "ner.epochs=4", "ner.units=24", "ner.batch_size=32"]
+
+
+def settings(assignments):
+    return [word for assignment in assignments for word in ("--set", assignment)]
+
+
+class Workspace:
+    def __init__(self, path):
+        self.path = Path(path)
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("SHELFWISE_")}
+
+    @classmethod
+    def create(cls, path, assignments, sources=()):
+        options = [word for source in sources for word in ("--source", source)]
+        Workspace(Path(path).parent).run("shelfwise", "init", path, *settings(assignments), *options)
+        return cls(path)
+
+    def copy(self, path):
+        shutil.copytree(self.path, path, symlinks=True)
+        return Workspace(path)
+
+    def run(self, program, *words, code=0, **options):
+        result = subprocess.run(
+            [BIN / program, *map(str, words)], cwd=self.path, env=self.env, capture_output=True, text=True, **options
+        )
+        assert result.returncode == code, result.stdout + result.stderr
+        return result
+
+    def start(self, program, *words, **options):
+        return subprocess.Popen(
+            [BIN / program, *map(str, words)], cwd=self.path, env=self.env, text=True, start_new_session=True,
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options,
+        )  # fmt: skip
+
+    def shelfwise(self, *words, **options):
+        return self.run("shelfwise", *words, **options)
+
+    def dvc(self, *words, **options):
+        return self.run("dvc", *words, **options)
+
+    def stage(self, name, **options):
+        return self.run("python", "-m", f"stages.{name}", **options)
+
+    def set(self, *assignments, sources=()):
+        script = f"from shelfwise.workspace.settings import update_params as u; u({list(sources)}, {assignments})"
+        self.run("python", "-c", script)
+
+    def repro(self, *words):
+        """The stages that ran."""
+        lines = self.dvc("repro", *words).stdout.splitlines()
+        return [line.split("'")[1] for line in lines if line.startswith("Running stage")]
+
+    def json(self, path):
+        return json.loads((self.path / path).read_text())
+
+    def files(self, *folders):
+        paths = (path for folder in folders for path in (self.path / folder).rglob("*") if path.is_file())
+        return {str(path.relative_to(self.path)): path.read_bytes() for path in paths}
+
+    @property
+    def current(self):
+        return (self.path / "models/current").resolve().name
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
