@@ -86,3 +86,34 @@ promotion:
 
 cluster:
   scheduler: null
+
+# The optional stages of text/dvc.yaml.
+compressor:
+  source: data/compression.csv
+  text_column: text
+  summary_column: summary
+  architecture: transformer  # or bilstm
+  max_rows: 200000
+  epochs: null
+  batch_size: null
+  learning_rate: null
+  patience: 3
+  dropout: 0.2
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+
+pointer_generator:
+  source: data/trim
+  text_column: description
+  summary_column: title
+  text_words: 64
+  summary_words: 15
+  vocabulary_size: 5000
+  copying: true
+  coverage: true
+  beam_width: 4
+  max_rows: 200000
+  epochs: null
+  batch_size: null
+  learning_rate: null
+  patience: 3
+  dropout: 0.2

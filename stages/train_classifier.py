@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from shelfwise.category.calibration import fit_weights
+from shelfwise.category.calibration import calibrate
 from shelfwise.category.classifier import SETTINGS_FILE
 from shelfwise.category.params import ClassifierParams as Params
 from shelfwise.category.taxonomy import Taxonomy
@@ -54,10 +54,10 @@ def train_classifier(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> di
     tokens = Tokens(examples.validation["text"])
     ballots = [voter.ballot(tokens, taxonomy) for voter in voters]
     usual = USUAL_WEIGHTS.get(params.architecture, [1.0])
-    weights = fit_weights(ballots, usual, taxonomy, *taxonomy.targets(examples.validation["category"]))
-    settings = {"paths": taxonomy.paths, "weights": weights.tolist(), "every_piece": params.architecture == "transformer"}
+    calibration = calibrate(ballots, usual, taxonomy, *taxonomy.targets(examples.validation["category"]))
+    settings = {"paths": taxonomy.paths, "weights": calibration.weights.tolist(), "curves": calibration.curves.tolist(), "every_piece": params.architecture == "transformer"}
     if kind and params.cross_validation_folds:
-        return settings | {"cross_validation": cross_validate(kind, few, taxonomy, weights, params.cross_validation_folds, seed)}
+        return settings | {"cross_validation": cross_validate(kind, few, taxonomy, calibration, params.cross_validation_folds, seed)}
     return settings
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from shelfwise.entities import tuning
-from shelfwise.entities.examples import STATES_ANYTHING, count_phrases, fold_of_row, lexicons_by_fold, survey, with_variants
+from shelfwise.entities.examples import STATES_ANYTHING, VALIDATION_FOLD, count_phrases, fold_of_row, lexicons_by_fold, survey, with_variants
 from shelfwise.entities.lexicon import LEXICON_FILE, Lexicon
 from shelfwise.entities.params import NerParams as Params
 from shelfwise.entities.readers import Reader
@@ -35,7 +35,7 @@ def train_ner(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> dict[str,
     if not facts.finds_brands and len(facts.labels) == 1:
         return {"skipped": "too few training titles spell a stated brand or attribute"}
     counts = count_phrases(examples, facts)
-    lexicon = Lexicon.from_counts(counts)
+    lexicon = Lexicon.from_counts(counts.filter(pl.col("fold") != VALIDATION_FOLD))
 
     def chunks() -> Iterator[list[tuple[pl.DataFrame, Lexicon]]]:
         lexicons = lexicons_by_fold(counts)
@@ -64,11 +64,12 @@ def train_ner(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> dict[str,
             reader, transitions = fit_network(chunks(), facts, lexicon, validate, params, run)
 
     eager = untuned(reader, transitions, tuning.CANDIDATES[0])
-    spellings = tuning.catalogue_spellings(eager, examples.training)
+    spellings = tuning.catalogue_spellings(eager, pl.concat([examples.training, examples.validation.lazy()]))
     eager = replace(eager, spellings=Spellings(spellings, BrandParams()))
     threshold = params.brand_threshold or tuning.best_brand_threshold(eager, examples.validation)
     spellings.write_parquet(run.folder / SPELLINGS_FILE)
-    lexicon.entries.write_parquet(run.folder / LEXICON_FILE)
+    # The validation rows have done their job, and now add their brands.
+    Lexicon.from_counts(counts).entries.write_parquet(run.folder / LEXICON_FILE)
     return {
         "labels": facts.labels,
         "roots": facts.roots,

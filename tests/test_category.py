@@ -6,8 +6,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.naive_bayes import MultinomialNB
 
 from shelfwise.category import sparse_training
-from shelfwise.category.calibration import fit_weights
-from shelfwise.category.classifier import Classifier, softmax
+from shelfwise.category.calibration import calibrate
+from shelfwise.category.classifier import Calibration, Classifier, softmax
 from shelfwise.category.taxonomy import Taxonomy
 
 
@@ -35,7 +35,7 @@ class Fixed:
 
 @pytest.mark.parametrize(("floor", "category", "score"), [(0, "A > B > C", 0.45), (0.6, "A > B", 0.72), (0.8, "A", 0.9), (0.95, None, None)])
 def test_a_floor_backs_off_to_the_deepest_level_that_meets_it(floor, category, score):
-    classifier = Classifier(Taxonomy(["A > B > C", "A > B > D", "A > E", "Z"]), [Fixed()], np.ones((2, 1)))
+    classifier = Classifier(Taxonomy(["A > B > C", "A > B > D", "A > E", "Z"]), [Fixed()], Calibration(np.ones((2, 1))))
     answer = classifier.predict(pl.Series(["mug"]), top_k=4, floor=floor).row(0, named=True)
     assert (answer["category"], answer["score"]) == (category, pytest.approx(score))
     assert [each["score"] for each in answer["alternatives"]] == [0.45, 0.27, 0.18, 0.1]
@@ -45,7 +45,7 @@ def test_calibration_undoes_overconfidence():
     random = np.random.default_rng(0)
     scores = random.normal(0, 2, (5000, 3))
     answers = (softmax(scores).cumsum(1) < random.random((5000, 1))).sum(1)
-    weights = fit_weights([lambda choice, rows: 4 * scores[rows]], [1.0], Taxonomy(["A", "B", "C"]), answers, np.full(5000, -1))
+    weights, _ = calibrate([lambda choice, rows: 4 * scores[rows]], [1.0], Taxonomy(["A", "B", "C"]), answers, np.full(5000, -1))
     assert weights[0, 0] == pytest.approx(0.25, abs=0.03)
 
 

@@ -1,28 +1,32 @@
 """Weigh the voters on validation rows, so that a score of 0.9 is right nine times in ten."""
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import minimize
 
-from shelfwise.category.classifier import softmax
+from shelfwise.category.classifier import Calibration, bend, softmax
 from shelfwise.category.taxonomy import Taxonomy
 from shelfwise.category.voters import Ballot
 from shelfwise.text.tokens import Array
 
 # How hard a weight is held to its usual value. It matters only where validation rows are few.
 PRIOR_STRENGTH = 3.0
+STRAIGHT = np.array([1.0, 0.0])
+
+# For each choice: the voters' scores on some rows, and the right answers.
+Lessons = list[tuple[Array, Array]]
 
 
-def fit_weights(ballots: list[Ballot], usual: list[float], taxonomy: Taxonomy, roots: Array, paths: Array) -> Array:
-    """One row of weights for the choice of a root, and one for the choices of a path."""
-    lessons = [
-        (np.stack([ballot(choice, rows) for ballot in ballots]).astype(np.float64), answers)
-        for choice, (rows, answers) in enumerate(taxonomy.lessons(roots, paths))
-        if len(rows)
-    ]
-    return np.array([_likeliest_weights(part, np.array(usual)) for part in (lessons[:1], lessons[1:])]).round(4)
+def calibrate(ballots: list[Ballot], usual: list[float], taxonomy: Taxonomy, roots: Array, paths: Array) -> Calibration:
+    levels: tuple[Lessons, Lessons] = ([], [])
+    for choice, (rows, answers) in enumerate(taxonomy.lessons(roots, paths)):
+        scores = np.stack([ballot(choice, rows) for ballot in ballots]).astype(np.float64) if len(rows) else np.zeros(1)
+        if scores.shape[-1] > 1:
+            levels[min(choice, 1)].append((scores, answers))
+    weights = [_likeliest_weights(lessons, np.array(usual)) for lessons in levels]
+    return Calibration(np.round(weights, 4), np.round(list(map(_best_curve, levels, weights)), 4))
 
 
-def _likeliest_weights(lessons: list[tuple[Array, Array]], usual: Array) -> Array:
+def _likeliest_weights(lessons: Lessons, usual: Array) -> Array:
     def loss(stretch: Array) -> float:
         weights = usual * np.exp(stretch)
         chances = (softmax(np.tensordot(weights, scores, 1))[np.arange(len(answers)), answers] for scores, answers in lessons)
@@ -31,17 +35,18 @@ def _likeliest_weights(lessons: list[tuple[Array, Array]], usual: Array) -> Arra
 
     best = minimize(loss, np.zeros(len(usual)), method="L-BFGS-B", bounds=[(-6, 3)] * len(usual))
     weights: Array = usual * np.exp(best.x)
-    return weights * _sharpness([(np.tensordot(weights, scores, 1), answers) for scores, answers in lessons])
+    return weights
 
 
-def _sharpness(lessons: list[tuple[Array, Array]]) -> float:
-    """The factor on all scores that best foretells whether the top answer is right, which is what users ask."""
+def _best_curve(lessons: Lessons, weights: Array) -> Array:
+    """The bend that best foretells whether the top answer is right, which is what users ask of a score."""
+    chances = [softmax(np.tensordot(weights, scores, 1)) for scores, _ in lessons]
+    top = np.concatenate([[], *(each.max(1) for each in chances)])
+    right = np.concatenate([[], *(each.argmax(1) == answers for each, (_, answers) in zip(chances, lessons, strict=True))])
 
-    def loss(stretch: float) -> float:
-        total = PRIOR_STRENGTH * stretch**2
-        for scores, answers in lessons:
-            top = softmax(scores * np.exp(stretch)).max(1)
-            total -= np.log(np.where(scores.argmax(1) == answers, top, 1 - top) + 1e-4).sum()
-        return total
+    def loss(change: Array) -> float:
+        bent = bend(top, STRAIGHT + change)
+        return float(PRIOR_STRENGTH * change @ change - np.log(np.where(right, bent, 1 - bent) + 1e-9).sum())
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-1, 1)).x))
+    curve: Array = STRAIGHT + minimize(loss, np.zeros(2), method="L-BFGS-B", bounds=[(-0.8, 2), (-3, 3)]).x
+    return curve

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,12 +21,18 @@ SETTINGS_FILE = "classifier.json"
 ROWS_AT_ONCE = 4_000
 
 
+class Calibration(NamedTuple):
+    """Each has one row for the choice of a root, and one for the choices of a path."""
+
+    weights: Array  # of the voters
+    curves: Array = np.array([[1.0, 0.0], [1.0, 0.0]])  # the slope and offset of `bend`
+
+
 @dataclass(frozen=True)
 class Classifier:
     taxonomy: Taxonomy
     voters: list[Voter]
-    # Each voter's weight in the choice of a root, and in the choice of a path. They also calibrate the scores.
-    weights: Array
+    calibration: Calibration
 
     @staticmethod
     def load(folder: Path) -> "Classifier | None":
@@ -38,7 +45,8 @@ class Classifier:
             voters.append(SparseVoter(Ngrams.load(folder), load_models(folder)))
         if (folder / NETWORK_FILE).exists():
             voters.append(NetworkVoter(Pieces(folder, settings["every_piece"]), OnnxNetwork(folder / NETWORK_FILE)))
-        return Classifier(Taxonomy(settings["paths"]), voters, np.array(settings["weights"], np.float32))
+        calibration = Calibration(*(np.array(settings[part], np.float32) for part in Calibration._fields))
+        return Classifier(Taxonomy(settings["paths"]), voters, calibration)
 
     def predict(self, texts: pl.Series, top_k: int = 0, floor: float = 0) -> pl.DataFrame:
         """Each text's `category` and `score`, its likeliest `root`, and with `top_k`, its `alternatives`.
@@ -53,8 +61,9 @@ class Classifier:
         ballots = [voter.ballot(tokens, self.taxonomy) for voter in self.voters]
 
         def chances(choice: int, rows: Array) -> Array:
-            weights = self.weights[min(choice, 1)]
-            return softmax(np.add.reduce([weight * ballot(choice, rows) for weight, ballot in zip(weights, ballots, strict=True)]))
+            weights, curve = (part[min(choice, 1)] for part in self.calibration)
+            votes = [weight * ballot(choice, rows) for weight, ballot in zip(weights, ballots, strict=True)]
+            return _with_top_bent(softmax(np.add.reduce(votes)), curve)
 
         roots = chances(0, np.arange(len(tokens.texts)))
         likeliest = roots.argmax(1)
@@ -91,6 +100,27 @@ class Classifier:
         sure = levels.with_columns(score=sums[row, last + 1] - sums[row, first]).filter(pl.col("score") >= floor)
         deepest = per_row(sure.sort("depth"), len(best), pl.struct(category="node", score=pl.col("score").clip(0, 1)))
         return deepest.list.last().struct.unnest()
+
+
+def bend(chances: Array, curve: Array) -> Array:
+    """Platt's scaling. With noisy labels, sure answers are less often right than they seem, and unsure ones more."""
+    chances = chances.astype(np.float64).clip(1e-7, 1 - 1e-7)
+    bent: Array = 1 / (1 + np.exp(-curve[0] * np.log(chances / (1 - chances)) - curve[1]))
+    return bent
+
+
+def _with_top_bent(chances: Array, curve: Array) -> Array:
+    """The other answers share what is left, and the top one stays on top."""
+    if chances.shape[1] == 1:
+        return chances
+    top = np.arange(len(chances)), chances.argmax(1)
+    bent, chances[top] = bend(chances[top], curve), 0
+    chances /= np.maximum(chances.sum(1, keepdims=True), 1e-30)
+    runner_up = chances.max(1)
+    bent = np.maximum(bent, runner_up / (1 + runner_up) + 1e-6)
+    chances *= 1 - bent[:, None].astype(chances.dtype)
+    chances[top] = bent
+    return chances
 
 
 def softmax(scores: Array) -> Array:

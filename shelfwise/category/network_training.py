@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from shelfwise.category import networks
-from shelfwise.category.classifier import Classifier
-from shelfwise.category.params import ClassifierParams
+from shelfwise.category.classifier import Calibration, Classifier
+from shelfwise.category.params import Calibration, ClassifierParams
 from shelfwise.category.taxonomy import Taxonomy
 from shelfwise.category.voters import NetworkVoter, encode
 from shelfwise.neural.export import export, scorer
@@ -22,7 +22,7 @@ from shelfwise.text.tokens import Array, Tokens
 RECIPES = {
     "blend": Recipe(epochs=3, batch_size=512, learning_rate=5e-3),
     "cnn": Recipe(epochs=4, batch_size=256, learning_rate=2e-3),
-    "transformer": Recipe(epochs=2, batch_size=64, learning_rate=1e-4),
+    "transformer": Recipe(epochs=2, batch_size=64, learning_rate=2e-3),
 }
 TABLE_WIDTH = 128  # the table is trained here, and each column costs time
 
@@ -42,7 +42,7 @@ def fit_network(examples: Examples, taxonomy: Taxonomy, params: ClassifierParams
         run.spool.add(rows)
     sample = encode(Tokens(examples.training.head(500).collect()["text"]), pieces)
     network = build()
-    alone = Classifier(taxonomy, [NetworkVoter(pieces, scorer(network, sample))], np.ones((2, 1)))
+    alone = Classifier(taxonomy, [NetworkVoter(pieces, scorer(network, sample))], Calibration(np.ones((2, 1))))
     plan = RECIPES[params.architecture].plan(examples.count, params, run.settings.seed)
     run.history = fit(network, run.spool, plan, partial(_right_answers, alone, examples.validation), run.checkpoint)
     export(network, build, sample, run.folder / NETWORK_FILE)

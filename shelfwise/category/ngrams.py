@@ -13,7 +13,7 @@ from shelfwise.text.tokens import Array, Tokens, combine
 
 NGRAMS_FILE = "ngrams.npz"
 MAX_FEATURES = 1_000_000
-DESCRIPTION_WEIGHT = 0.3
+DESCRIPTION_WEIGHT = 0.4
 AFFIX = 4
 
 
@@ -33,7 +33,7 @@ def _features(tokens: Tokens, titled: Array) -> Iterator[tuple[Array, Array, flo
     long = np.flatnonzero(tokens.is_word & (tokens.lengths > AFFIX))
     yield long, combine(tokens.letter_keys(letters[long], letters[long] + AFFIX), 1), 0.6
     yield long, combine(tokens.letter_keys(letters[long + 1] - AFFIX, letters[long + 1]), 2), 0.4
-    yield every, combine((16 * shapes(tokens) + np.minimum(tokens.lengths, 12)).astype(np.uint64), 3), 0.8
+    yield every, combine((16 * shapes(tokens) + np.minimum(tokens.lengths, 12)).astype(np.uint64), 3), 0.5
     words = np.flatnonzero(tokens.is_word & titled)
     for salt, edge in enumerate([np.diff(rows[words], prepend=-1), np.diff(rows[words], append=-1)], 4):
         yield words[edge != 0], combine(keys[words[edge != 0]], salt), 0.5  # a title's first and last word

@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from shelfwise.neural.plan import NetworkParams
+from shelfwise.neural.plan import ENCODER, NetworkParams
 
 
 class ClassifierParams(NetworkParams):
@@ -10,3 +10,4 @@ class ClassifierParams(NetworkParams):
     architecture: Literal["blend", "cnn", "transformer", "nb", "svm", "forest"] = "blend"
     max_labels: int = Field(5_000, ge=2)
     cross_validation_folds: int = Field(0, ge=0)
+    encoder: str = ENCODER

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
-from shelfwise.category.classifier import Classifier
+from shelfwise.category.classifier import Calibration, Classifier
 from shelfwise.category.ngrams import Ngrams
 from shelfwise.category.sparse_models import Forest, Linear, SparseModel, save_models
 from shelfwise.category.taxonomy import Taxonomy
@@ -26,30 +26,35 @@ log = logging.getLogger(__name__)
 # A long tail of categories with one row each is normal here.
 warnings.filterwarnings("ignore", "The number of unique classes")
 
-SVM_COST = 0.7
+SVM_COST = 0.5
 SVM_TOLERANCE = 0.3  # a tighter one costs time and changes no score
 SMALLEST_WEIGHT = 0.02  # most weights are smaller, and do nothing but slow prediction
 ANSWERS_PER_FIT = 128  # scikit-learn holds the weights of a fit densely
 NB_SMOOTHING = 0.01
 TREES = 40
+REFIT_BELOW_ROWS = 200_000  # past this, and for a forest, a second fit costs more time than it is worth
 
 Fit = Callable[[sparse.csr_array, Array, int, int], SparseModel]
 
 
 def fit_sparse(kind: str, examples: Examples, taxonomy: Taxonomy, seed: int, folder: Path) -> SparseVoter:
-    voter = _fit_voter(kind, examples.training.collect(), taxonomy, seed)
-    voter.ngrams.save(folder)
-    save_models(voter.models, folder)
+    """Return a voter that can be calibrated on the validation rows, and save one that has also learned from them."""
+    rows = examples.training.collect()
+    voter = final = _fit_voter(kind, rows, taxonomy, seed)
+    if kind != "forest" and len(rows) < REFIT_BELOW_ROWS:
+        final = _fit_voter(kind, pl.concat([rows, examples.validation]), taxonomy, seed)
+    final.ngrams.save(folder)
+    save_models(final.models, folder)
     return voter
 
 
-def cross_validate(kind: str, examples: Examples, taxonomy: Taxonomy, weights: Array, folds: int, seed: int) -> dict[str, float]:
+def cross_validate(kind: str, examples: Examples, taxonomy: Taxonomy, calibration: Calibration, folds: int, seed: int) -> dict[str, float]:
     """Accuracy over finished labels, and the roots' mean one-against-the-rest AUC, from folds of the training rows."""
     rows = examples.training.with_columns(fold=lot(max(folds, 2))).collect()
     right, roots, chances = [], [], []
     for (fold,), held_out in rows.sort("fold").group_by("fold", maintain_order=True):
         voter = _fit_voter(kind, rows.filter(pl.col("fold") != fold), taxonomy, seed)
-        root_chances, path_chances = Classifier(taxonomy, [voter], weights).probabilities(Tokens(held_out["text"]), False)
+        root_chances, path_chances = Classifier(taxonomy, [voter], calibration).probabilities(Tokens(held_out["text"]), False)
         root, path = taxonomy.targets(held_out["category"])
         right.append((path_chances.argmax(1) == path)[path >= 0])
         roots.append(root)

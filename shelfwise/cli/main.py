@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from shelfwise import __version__
-from shelfwise.cli import enriching, looking, training
+from shelfwise.cli import enriching, looking, prose, training
 from shelfwise.errors import exit_on_error
 
 
@@ -12,7 +12,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("shelfwise", description="Turn messy product listings into structured data.")
     parser.add_argument("--version", action="version", version=f"shelfwise {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for group in (training, enriching, looking):
+    for group in (training, enriching, looking, prose):
         group.add_commands(commands)
     parser.set_defaults(run=lambda _: parser.print_help())
     return parser

@@ -17,7 +17,7 @@ from shelfwise.entities.tagger import brands_of
 from shelfwise.errors import ShelfwiseError
 from shelfwise.files.columns import Columns
 from shelfwise.files.listings import to_json, to_listings
-from shelfwise.files.table import BLOCK_ROWS, distinct_name
+from shelfwise.files.table import BLOCK_ROWS, beside
 from shelfwise.pipeline.layout import CURRENT
 from shelfwise.pipeline.shards import workers
 from shelfwise.text.listing import clean_for_prediction
@@ -132,11 +132,6 @@ def _from_files(files: dict[str, bytes]) -> Extractor:
     extractor = Extractor(folder)
     weakref.finalize(extractor, shutil.rmtree, folder)
     return extractor
-
-
-def beside(added: pl.DataFrame, taken: Sequence[str]) -> pl.DataFrame:
-    """Number any new column whose name the input already uses."""
-    return added.rename(lambda name: distinct_name(name, taken))
 
 
 def _as_frame(listings: Any, finder: Columns) -> pl.DataFrame:

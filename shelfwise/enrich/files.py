@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from shelfwise.enrich.extractor import Extractor, beside
+from shelfwise.enrich.extractor import Extractor
 from shelfwise.enrich.review import TaxonomyMap, disagreements
 from shelfwise.enrich.manifest import LEARNED_TITLES_FILE
 from shelfwise.enrich.scores import judge, score
@@ -19,7 +19,7 @@ from shelfwise.text.tokens import text_keys
 from shelfwise.files.columns import Columns
 from shelfwise.files.listings import to_listings
 from shelfwise.files.reader import open_table
-from shelfwise.files.table import LINE, Block, refuse_problems
+from shelfwise.files.table import LINE, Block, beside, refuse_problems
 from shelfwise.files.writers import Output
 from shelfwise.pipeline.shards import workers
 

@@ -14,11 +14,14 @@ from shelfwise.text.spans import BRAND, flatten, per_row
 from shelfwise.text.tokens import Array, mix
 
 FOLDS = 8
+VALIDATION_FOLD = FOLDS
 MIN_SPANS = 3
 # An attribute that titles hardly ever spell, such as a shipping weight, matches only by chance.
 MIN_FOUND_SHARE = 0.02
-BRANDLESS_SHARE = 0.08
+BRANDLESS_SHARE = float(__import__('os').environ.get('BL',.08))
 CUT_ATTRIBUTE_SHARE = 0.3
+import os
+SWAPPED_SHARE = float(os.environ.get('SWAP',0))
 
 ROOT = pl.col("category").list.first()
 STATED = pl.col("attributes").list.eval(pl.element().struct["name"])
@@ -78,12 +81,13 @@ def unstated(listings: pl.DataFrame, facts: Survey) -> Array:
 
 
 def count_phrases(examples: Examples, facts: Survey) -> pl.DataFrame:
-    """The lexicon's counts, by fold."""
+    """The lexicon's counts, by fold. The validation rows are a fold of their own."""
 
     def folds() -> Iterator[tuple[int, pl.DataFrame]]:
         for chunk in examples.chunks():
             for (fold,), rows in chunk.filter(~pl.col("supplemented")).group_by(fold_of_row()):
                 yield fold, rows
+        yield VALIDATION_FOLD, examples.validation
 
     counts = [count_labels(rows, root_numbers(rows, facts), facts.labels).with_columns(fold=pl.lit(fold, pl.Int8)) for fold, rows in folds()]
     labelled = KeyIndex(pl.concat(counts).filter(pl.col("kind").is_in([IS_SPAN, IS_STATED_BRAND]))["key"].unique().sort().to_numpy())
@@ -114,22 +118,41 @@ def with_variants(listings: pl.DataFrame, facts: Survey, recased_share: float) -
     ]
     spans, label = pl.col("spans"), pl.element().struct["label"]
     attributes = spans.list.filter(label.is_in(facts.labels[1:]))
-    cuts = [
-        listings.filter(draw(3, BRANDLESS_SHARE - facts.brandless_share)).with_columns(cut=spans.list.filter(label == BRAND).list.first()),
-        listings.filter(draw(4, CUT_ATTRIBUTE_SHARE)).with_columns(
-            cut=attributes.list.get((pl.col("title_key") % attributes.list.len().clip(1)).cast(pl.Int64), null_on_oob=True)
-        ),
+    some_attribute = attributes.list.get((pl.col("title_key") % attributes.list.len().clip(1)).cast(pl.Int64), null_on_oob=True)
+    branded = listings.with_columns(span=spans.list.filter(label == BRAND).list.first())
+    rewritten = [
+        branded.filter(draw(3, BRANDLESS_SHARE - facts.brandless_share)).with_columns(new=pl.lit("")),
+        listings.filter(draw(4, CUT_ATTRIBUTE_SHARE)).with_columns(span=some_attribute, new=pl.lit("")),
     ]
-    return pl.concat([listings, *recased, *map(_cut_span, cuts)])
+    swapped = _with_other_brands(branded.filter(draw(5, SWAPPED_SHARE)).drop_nulls("span"), branded.drop_nulls("span"))
+    known = pl.concat([listings, *recased, *map(_rewrite_span, rewritten)]).with_columns(novel=False)
+    return pl.concat([known, _rewrite_span(swapped).with_columns(novel=True)])
 
 
-def _cut_span(listings: pl.DataFrame) -> pl.DataFrame:
-    listings = listings.drop_nulls("cut")
-    start, end = pl.col("cut").struct["start"], pl.col("cut").struct["end"]
+def _with_other_brands(listings: pl.DataFrame, donors: pl.DataFrame) -> pl.DataFrame:
+    """Every brand is drawn equally often, so most are rare ones, as the brands that a model has not seen are."""
+    start, end = pl.col("span").struct["start"], pl.col("span").struct["end"]
+    text = pl.col("title").str.slice(start, end - start)
+    names = donors.unique("brand", keep="first", maintain_order=True).select(text).to_series()
+    keys = listings["title_key"].to_numpy()
+    first, second = (pl.lit(names.gather(mix(keys + salt) % max(len(names), 1))) for salt in (6, 7))
+    new = first
+    if os.environ.get("MIXB"):
+        new = second.str.extract(r"^\S+", 0) + first.str.replace(r"^\S+", "")
+    is_shouted, is_loud = (each == each.str.to_uppercase() for each in (text, new))
+    calmer = pl.when(is_loud & (new.str.len_chars() > 4)).then(new.str.to_titlecase()).otherwise(new)
+    return listings.with_columns(new=pl.when(is_shouted & (text.str.len_chars() > 4)).then(new.str.to_uppercase()).otherwise(calmer))
+
+
+def _rewrite_span(listings: pl.DataFrame) -> pl.DataFrame:
+    """Put the text `new` in place of each row's `span`. With no text, the span goes."""
+    listings = listings.drop_nulls("span")
+    start, end, size = pl.col("span").struct["start"], pl.col("span").struct["end"], pl.col("new").str.len_chars()
     spans = flatten(listings["spans"])
-    spans = spans.with_columns(cut=listings["cut"].gather(spans["row"])).filter(pl.col("start") != start)
-    moved = spans.with_columns(pl.col("start", "end") - (end - start) * (pl.col("start") > start))
+    spans = spans.hstack(listings.select("span", "new")[spans["row"]]).filter((pl.col("start") != start) | (size > 0))
+    edges = pl.col("start", "end")
+    moved = spans.with_columns(pl.when(edges >= end).then(edges + size + start - end).otherwise(edges).name.keep())
     return listings.with_columns(
-        title=pl.col("title").str.head(start) + pl.col("title").str.slice(end),
+        title=pl.col("title").str.head(start) + pl.col("new") + pl.col("title").str.slice(end),
         spans=per_row(moved, len(listings), pl.struct("label", "start", "end")),
-    ).drop("cut")
+    ).drop("span", "new")

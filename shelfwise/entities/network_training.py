@@ -22,7 +22,7 @@ from shelfwise.pipeline.training import TrainingRun
 
 RECIPES = {
     "bilstm-crf": Recipe(epochs=4, batch_size=128, learning_rate=4e-3),
-    "transformer": Recipe(epochs=2, batch_size=64, learning_rate=1e-3),
+    "transformer": Recipe(epochs=2, batch_size=64, learning_rate=2e-3),
 }
 # Rows whose brand the lexicon seems not to know, so that the network learns to find brands that it has never seen.
 HIDDEN_BRAND_SHARE = 0.3
@@ -56,6 +56,7 @@ def fit_network(
         tags = bio_tags(tokens, rows["spans"], facts.labels)[owners]
         steps.tokens["tags"] = tags + (tags % 2) * (np.diff(owners, prepend=-1) == 0)  # only a word's first piece begins
         steps.rows["row_unstated"] = unstated(rows, facts)
+        steps.tokens["lexicon"][np.repeat(rows["novel"].to_numpy(), steps.lengths) & np.isin(tags, (1, 2)), BRAND_FEATURES] = 0
         return steps
 
     for folds in chunks:
@@ -75,6 +76,9 @@ def _hide_hints(batch: Batch, random: np.random.Generator) -> Batch:
     rows = len(batch["mask"])
     hidden = (random.random((rows, 1)) < HIDDEN_BRAND_SHARE) & np.isin(batch["tags"], (1, 2))
     batch["lexicon"][hidden, BRAND_FEATURES] = 0
+    import os
+    if os.environ.get("WD"):
+        batch["pieces"] *= (random.random(batch["mask"].shape) >= float(os.environ["WD"]))[..., None]
     knows_root = random.random(rows) >= HIDDEN_ROOT_SHARE
     batch["row_root"] *= knows_root
     batch["lexicon"][..., ROOT_FEATURES] *= knows_root[:, None, None]

@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from shelfwise.neural.plan import NetworkParams
+from shelfwise.neural.plan import ENCODER, NetworkParams
 
 
 class NerParams(NetworkParams):
@@ -13,3 +13,4 @@ class NerParams(NetworkParams):
     recased_share: float = Field(0.06, ge=0, le=1)
     brand_threshold: float | None = Field(None, gt=0, le=1)
     attribute_threshold: float = Field(0.2, gt=0, le=1)
+    encoder: str = ENCODER

@@ -26,7 +26,8 @@ def download_path(url: str, folder: Path) -> Path:
     return folder / f"{hashlib.sha256(url.encode()).hexdigest()[:8]}-{name}"
 
 
-def download(url: str, folder: Path) -> Path:
+def download(url: str, folder: Path, pages: bool = False) -> Path:
+    """Unless `pages` are wanted, a web page is taken for an error page, and is not kept."""
     path = download_path(url, folder)
     folder.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
@@ -34,7 +35,7 @@ def download(url: str, folder: Path) -> Path:
     while not path.exists():
         before = _size(partial)
         try:
-            _continue_download(url, partial)
+            _continue_download(url, partial, pages)
             partial.replace(path)
         except (urllib.error.URLError, http.client.HTTPException, ConnectionError, TimeoutError) as error:
             if isinstance(error, urllib.error.HTTPError) and error.code not in PASSING_STATUSES:
@@ -47,10 +48,10 @@ def download(url: str, folder: Path) -> Path:
     return path
 
 
-def _continue_download(url: str, partial: Path) -> None:
+def _continue_download(url: str, partial: Path, pages: bool) -> None:
     # If-Range makes the server start again where the file has changed since the first bytes came.
     version = partial.with_suffix(".version")
-    request = urllib.request.Request(url)
+    request = urllib.request.Request(url, headers={"User-Agent": "shelfwise"})
     if _size(partial):
         request.add_header("Range", f"bytes={_size(partial)}-")
         if version.exists() and version.read_text():
@@ -62,7 +63,7 @@ def _continue_download(url: str, partial: Path) -> None:
             partial.unlink()
         raise
     with response, partial.open("ab" if response.status == http.HTTPStatus.PARTIAL_CONTENT else "wb") as file:
-        if response.headers.get_content_type() == "text/html" and response.peek(64).lstrip().startswith(b"<"):
+        if not pages and response.headers.get_content_type() == "text/html" and response.peek(64).lstrip().startswith(b"<"):
             raise ShelfwiseError(f"{url} answered with a web page, not product data.")
         version.write_text(response.headers.get("ETag") or response.headers.get("Last-Modified") or "")
         total, shown = file.tell() + int(response.headers.get("Content-Length", 0)), 0.0

@@ -15,6 +15,7 @@ from isal import igzip, isal_zlib
 from shelfwise.errors import ShelfwiseError
 
 STANDARD_STREAM = "-"
+WEB = ("http://", "https://")
 # Offered every encoding, the detector takes a Western file's lone "£" for a Polish "Ł".
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 

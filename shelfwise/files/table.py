@@ -50,3 +50,8 @@ def ready(frame: pl.DataFrame, lines: pl.Series) -> Block:
 def distinct_name(name: str, taken: Collection[str]) -> str:
     """`name`, or else the first of `name_2`, `name_3`… that is free."""
     return next(free for n in range(1, len(taken) + 2) if (free := f"{name}_{n}" if n > 1 else name) not in taken)
+
+
+def beside(added: pl.DataFrame, taken: Collection[str]) -> pl.DataFrame:
+    """Number any new column whose name the input already uses."""
+    return added.rename(lambda name: distinct_name(name, taken))

@@ -59,6 +59,10 @@ class Output:
                     cells = _escape_formulas(cells) if self.escape_formulas else cells
                     file.write(cells.write_csv(include_header=not number, separator="\t" if kind == "tsv" else ",").encode())
 
+    def write_text(self, text: str) -> None:
+        with self._open() as file:
+            file.write(text.encode())
+
     @contextmanager
     def _open(self) -> Iterator[IO[bytes]]:
         path = Path(self.location)

@@ -21,14 +21,15 @@ def table_weight(layer: keras.Layer, table: Array, trainable: bool) -> Any:
 class ProjectedPieces(keras.layers.Layer):
     """A frozen table, seen through a learned projection. What it learns of one word carries over to like words."""
 
-    def __init__(self, table: Array, width: int) -> None:
+    def __init__(self, table: Array, width: int, folds: bool = True) -> None:
         super().__init__()
+        self.folds = folds
         self.table = table_weight(self, table, trainable=False)
         self.projection = self.add_weight(shape=(table.shape[1], width), initializer="glorot_uniform")
 
     def call(self, pieces: Any, training: bool = False) -> Any:
         weights = piece_weights(pieces, self.compute_dtype)
-        if training:
+        if training or not self.folds:
             return ops.matmul(ops.sum(ops.take(self.table, pieces, axis=0) * weights, 2), self.projection)
         # The same sum in another order. Export folds the product into one narrow table.
         return ops.sum(ops.take(ops.matmul(self.table, self.projection), pieces, axis=0) * weights, 2)

@@ -10,6 +10,7 @@ from shelfwise.params import Section
 
 MIN_STEPS = 300  # what a network needs to settle, however few the rows
 MAX_EPOCHS = 40
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class TrainingParams(Section):
@@ -20,7 +21,7 @@ class TrainingParams(Section):
 
 
 class NetworkParams(Section):
-    """Params that the classifier and the tagger share. Null means: scale to the data."""
+    """Params that every network shares. Null means: scale to the data."""
 
     max_rows: int = Field(2_000_000, ge=10)
     epochs: int | None = Field(None, ge=1)
@@ -28,7 +29,6 @@ class NetworkParams(Section):
     learning_rate: float | None = Field(None, gt=0)
     patience: int = Field(3, ge=1)
     dropout: float = Field(0.2, ge=0, lt=1)
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True)

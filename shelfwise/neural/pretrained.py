@@ -10,8 +10,14 @@ from shelfwise.errors import ShelfwiseError, needs_extra
 from shelfwise.neural.device import hushed
 
 
+def preset(name: str) -> str:
+    return name if Path(name).is_dir() else f"hf://{name}"
+
+
 class PretrainedEncoder(keras.layers.Layer):
     """Gives a vector for each piece. It adds the marks that open and close a text, and takes them off again."""
+
+    learning_rate_share = 0.06  # pretrained weights need smaller steps than the fresh layers on top of them
 
     def __init__(self, name: str, marks: tuple[int, int]) -> None:
         super().__init__()
@@ -19,11 +25,12 @@ class PretrainedEncoder(keras.layers.Layer):
             import keras_hub
         try:
             with hushed():
-                self.backbone = keras_hub.models.Backbone.from_preset(name if Path(name).is_dir() else f"hf://{name}")
+                self.backbone = keras_hub.models.Backbone.from_preset(preset(name))
         except (ValueError, OSError) as error:
             raise ShelfwiseError(f"keras-hub could not load the encoder '{name}': {error}") from error
         self.opening, self.closing = marks
         self.width: int = self.backbone.hidden_dim
+        self.backbone.token_embedding.trainable = False  # half of the weights, and of each step's time, for no gain
         if hasattr(self.backbone, "pooled_dense"):
             self.backbone.pooled_dense.trainable = False  # its output is not used
 

@@ -100,7 +100,7 @@ def _compile(network: Network, sample: Batch, plan: Plan, steps: int) -> None:
     )
     network(sample)
     # XLA would cost the CPU its determinism, and a GPU its cuDNN kernels. JAX always compiles.
-    network.compile(keras.optimizers.Adam(rate), jit_compile=keras.backend.backend() == "jax")
+    network.compile(_Adam(rate, network), jit_compile=keras.backend.backend() == "jax")
     network.optimizer.build(network.trainable_variables)
 
 
@@ -150,6 +150,18 @@ def _resume(network: Network, checkpoint: Path) -> Progress:
         history, kept_epoch = json.loads(str(saved["notes"]))
         log.info(f"resuming after epoch {len(history)}")
         return Progress(history, saved["best_scores"], [saved[f"kept{at}"] for at in range(len(network.weights))], kept_epoch)
+
+
+class _Adam(keras.optimizers.Adam):
+    """Takes smaller steps in a layer that has a `learning_rate_share`."""
+
+    def __init__(self, rate: Any, network: Network) -> None:
+        super().__init__(rate)
+        slowed = (layer for layer in network.layers if hasattr(layer, "learning_rate_share"))
+        self._shares = {self._var_key(weight): layer.learning_rate_share for layer in slowed for weight in layer.trainable_weights}
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        super().update_step(gradient, variable, learning_rate * self._shares.get(self._var_key(variable), 1.0))
 
 
 class _Ticker(keras.callbacks.Callback):

@@ -11,6 +11,7 @@ from shelfwise.params import read_yaml, round_trip_yaml
 
 
 PIPELINE_FILE = Path("dvc.yaml")
+OPTIONAL_STAGES_FILE = Path("text/dvc.yaml")
 
 
 def declared_stages() -> dict[str, Any]:
@@ -18,9 +19,15 @@ def declared_stages() -> dict[str, Any]:
     return stages
 
 
+def declared_dependencies(stage: str) -> list[str]:
+    stages = declared_stages()
+    dependencies: list[str] = (stages if stage in stages else read_yaml(OPTIONAL_STAGES_FILE)["stages"])[stage]["deps"]
+    return dependencies
+
+
 def code_fingerprint(stage: str) -> str:
     """Changes with any module that the stage declares."""
-    modules = [Path(path) for path in declared_stages()[stage]["deps"] if path.endswith(".py")]
+    modules = [Path(path) for path in declared_dependencies(stage) if path.endswith(".py")]
     return hashlib.sha256(pl.__version__.encode() + b"".join(map(Path.read_bytes, modules))).hexdigest()
 
 

@@ -10,10 +10,9 @@ from pathlib import Path
 from shelfwise.errors import ShelfwiseError
 from shelfwise.files.atomic import replacing, write_json
 from shelfwise.files.download import download, download_path
-from shelfwise.files.opening import is_url, url_filesystem
+from shelfwise.files.opening import WEB, is_url, url_filesystem
 from shelfwise.pipeline.graph import declare_inputs
 
-WEB = ("http://", "https://")
 DOWNLOADS = Path("data/downloads")
 SNAP = "https://snap.stanford.edu/data/amazon/productGraph"
 MCAULEY_LAB = "https://mcauleylab.ucsd.edu/public_datasets/data"

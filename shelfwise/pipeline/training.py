@@ -44,10 +44,13 @@ class TrainingRun:
 
 
 @contextmanager
-def training_run(stage: str, output: Path, params: NetworkParams) -> Iterator[TrainingRun]:
-    """A checkpoint outlives an interrupted run, and is used again only with the same code, params and data."""
+def training_run(stage: str, output: Path, params: NetworkParams, data: str | None = None) -> Iterator[TrainingRun]:
+    """A checkpoint outlives an interrupted run, and is used again only with the same code, params and data.
+
+    `data` identifies the rows, where they are not those of the tag stage.
+    """
     settings = TrainingParams.load()
-    inputs = content_hash([*parts(rows_folder("tag")), *sorted(TOKENIZER.iterdir())])
+    inputs = (data or content_hash(parts(rows_folder("tag"))), content_hash(sorted(TOKENIZER.iterdir())))
     recipe = f"{code_fingerprint(stage)} {params.model_dump_json()} {settings.model_dump_json()} {inputs}"
     scratch = SCRATCH / stage
     checkpoint = scratch / f"{hashlib.sha256(recipe.encode()).hexdigest()[:24]}.npz"

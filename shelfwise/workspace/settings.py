@@ -25,6 +25,8 @@ SECTIONS = {
     "ner": "shelfwise.entities.params.NerParams",
     "brands": "shelfwise.entities.spellings.BrandParams",
     "summary": "shelfwise.enrich.summary.SummaryParams",
+    "compressor": "stages.train_compressor.Params",
+    "pointer_generator": "shelfwise.prose.generation.writer.WriterParams",
     "promotion": "shelfwise.workspace.promotion_params.PromotionParams",
     "cluster": "shelfwise.pipeline.shards.ClusterParams",
 }

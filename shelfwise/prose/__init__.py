@@ -1,0 +1,1 @@
+"""Tools for any text: summarise, shorten, group and annotate."""

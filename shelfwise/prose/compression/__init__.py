@@ -1,0 +1,1 @@
+"""Shorten a sentence by deleting words."""

@@ -1,0 +1,112 @@
+"""The texts to work on: a table's column, a text file, standard input, or a web page."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from shelfwise.errors import ShelfwiseError, needs_extra
+from shelfwise.files.columns import KNOWN, Columns, plain
+from shelfwise.files.download import download
+from shelfwise.files.listings import as_text
+from shelfwise.files.literals import is_list, strings_in
+from shelfwise.files.opening import STANDARD_STREAM, WEB, encoding_of, local_file, open_bytes
+from shelfwise.files.reader import HEAD_BYTES, WORKBOOK_MARKS, open_table
+from shelfwise.files.records import looks_like_records
+from shelfwise.files.table import Table, ready, refuse_problems
+from shelfwise.params import did_you_mean
+from shelfwise.text.replace import where_matching
+
+MAX_TEXT_BYTES = 20 * 2**20
+WEB_PAGE = r"(?is)\s*(?:<\?xml.*?>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype html|html|head|body)"
+
+
+@dataclass(frozen=True)
+class Documents:
+    table: Table
+    column: str
+    is_table: bool  # or else one text, in a table of one row
+
+    def blocks(self) -> Iterator[pl.DataFrame]:
+        return (refuse_problems(block(), self.table.name) for block in self.table.blocks(None))
+
+    def slices(self, rows: int) -> Iterator[pl.DataFrame]:
+        return (block[start : start + rows] for block in self.blocks() for start in range(0, len(block) or 1, rows))
+
+    def texts(self, rows: pl.DataFrame) -> pl.Series:
+        return cell_texts(rows[self.column])
+
+    def titles(self, rows: pl.DataFrame) -> pl.Series:
+        found = [name for name in Columns({}).find("title", self.table.columns) if name != self.column]
+        return cell_texts(rows[found[0]]) if found else pl.repeat("", len(rows), eager=True)
+
+
+def cell_texts(cells: pl.Series) -> pl.Series:
+    """A list of paragraphs or sentences becomes a line each."""
+    return where_matching(as_text(cells), r"^\[", lambda some: strings_in(some).list.join("\n\n").zip_with(is_list(some), some)).fill_null("")
+
+
+def named_column(name: str, table: Table) -> str:
+    for column in (name, *table.columns):
+        if column in table.columns and plain(column) == plain(name):
+            return column
+    raise ShelfwiseError(f"{table.name} has no column '{name}'. {did_you_mean(name, table.columns)}")
+
+
+@contextmanager
+def open_documents(location: str, column: str | None, encoding: str | None = None, titles_first: bool = False) -> Iterator[Documents]:
+    """Unless it is named, the column is `text`, else the description, else the title."""
+    name = "standard input" if location == STANDARD_STREAM else location
+    with ExitStack() as stack:
+        if location.startswith(WEB):
+            path = download(location, Path(stack.enter_context(tempfile.TemporaryDirectory())), pages=True)
+        else:
+            path = stack.enter_context(local_file(location))
+        with open_bytes(path, name) as file:
+            content = file.read(MAX_TEXT_BYTES + 1)
+        if column or _is_table(content[:HEAD_BYTES], location):
+            finder = Columns({"description": column} if column else {})
+            table = stack.enter_context(open_table(str(path), finder.is_used, encoding, name))
+            yield Documents(table, named_column(column, table) if column else _text_column(table, titles_first), is_table=True)
+        else:
+            one = pl.DataFrame({"text": [_main_text(content, name, encoding)]})
+            yield Documents(Table(name, ["text"], lambda _: iter([ready(one, pl.Series([1]))])), "text", is_table=False)
+
+
+def _is_table(head: bytes, location: str) -> bool:
+    suffix = Path(location.removesuffix(".gz")).suffix.lower()
+    if head.startswith((b"PAR1", *WORKBOOK_MARKS)) or suffix in (".csv", ".tsv"):
+        return True
+    text = head.decode(encoding_of(head), "replace").strip()
+    cells = re.split("[,;\t|]", text.partition("\n")[0])
+    is_header = len(cells) > 1 and "\n" in text and any(plain(cell) in KNOWN for cell in cells) and max(len(cell.split()) for cell in cells) < 5
+    return is_header or bool(text and looks_like_records(text))
+
+
+def _text_column(table: Table, titles_first: bool) -> str:
+    finder = Columns({})
+    texts: Sequence[str] = [name for name in table.columns if plain(name) == "text"]
+    descriptions, titles = (finder.find(role, table.columns) for role in ("description", "title"))
+    for name in [*texts, *(titles + descriptions if titles_first else descriptions + titles)]:
+        return name
+    raise ShelfwiseError(f"{table.name} has no text or description column. Name one with --column: {', '.join(table.columns[:20])}.")
+
+
+def _main_text(content: bytes, name: str, encoding: str | None) -> str:
+    if len(content) > MAX_TEXT_BYTES:
+        raise ShelfwiseError(f"{name} is over the limit of {MAX_TEXT_BYTES >> 20} MB for one text. If it is a table, give --column.")
+    try:
+        text = content.decode(encoding or encoding_of(content)).removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise ShelfwiseError(f"{name} cannot be read as text ({error}). Give --encoding.") from error
+    if not re.match(WEB_PAGE, text):
+        return text
+    with needs_extra("text", "Reading a web page"):
+        import trafilatura
+    if not (main := trafilatura.extract(text, include_comments=False, include_tables=False)):
+        raise ShelfwiseError(f"{name} is a web page with no main text.")
+    return str(main)

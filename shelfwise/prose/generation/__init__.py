@@ -1,0 +1,1 @@
+"""A pointer-generator network, which writes a short text from a long one."""

@@ -1,0 +1,63 @@
+"""Pairs of a long text and a short one, to train on."""
+
+import hashlib
+from pathlib import Path
+
+import polars as pl
+from pydantic import Field
+
+from shelfwise.errors import ShelfwiseError
+from shelfwise.files.atomic import read_json
+from shelfwise.files.columns import Columns
+from shelfwise.files.reader import open_table
+from shelfwise.files.table import refuse_problems
+from shelfwise.neural.plan import NetworkParams
+from shelfwise.pipeline.sources import source_files
+from shelfwise.prose.documents import cell_texts, named_column
+from shelfwise.text.clean import clean_text
+from shelfwise.text.tokens import text_keys
+
+SETTINGS_FILE = "settings.json"
+FORMAT_VERSION = 1
+MIN_PAIRS = 20
+MAX_HELD_OUT = 500
+READ_CHARACTERS = 4_000
+
+
+class PairParams(NetworkParams):
+    source: str
+    text_column: str
+    summary_column: str
+    max_rows: int = Field(200_000, ge=MIN_PAIRS)
+
+
+def read_pairs(params: PairParams) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """Training, validation and test pairs of `text` and `summary`. Past `max_rows`, they are a sample."""
+    finder = Columns({"description": params.text_column, "title": params.summary_column})
+    pairs = pl.DataFrame(schema={"text": pl.String, "summary": pl.String, "key": pl.UInt64})
+    for file in source_files([params.source]):
+        with open_table(str(file.path), finder.is_used, name=file.name) as table:
+            columns = [named_column(name, table) for name in (params.text_column, params.summary_column)]
+            for block in table.blocks(finder.is_used):
+                rows = refuse_problems(block(), table.name)
+                text, summary = (clean_text(cell_texts(rows[name]).str.head(READ_CHARACTERS)) for name in columns)
+                found = pl.DataFrame({"text": text, "summary": summary, "key": text_keys(text)}).drop_nulls()
+                found = found.filter(pl.col("summary").str.contains(r"\w"))
+                pairs = pl.concat([pairs, found]).unique("key", keep="first").sort("key").head(params.max_rows)
+    if len(pairs) < MIN_PAIRS:
+        raise ShelfwiseError(f"{params.source} has {len(pairs)} rows with both {' and '.join(finder.named)}. At least {MIN_PAIRS} are needed.")
+    held_out = min(len(pairs) // 20, MAX_HELD_OUT)
+    return pairs[2 * held_out :], pairs[held_out : 2 * held_out], pairs[:held_out]
+
+
+def pairs_hash(pairs: pl.DataFrame) -> str:
+    return hashlib.sha256(pairs.write_csv().encode()).hexdigest()
+
+
+def read_settings(folder: Path, stage: str) -> dict[str, object]:
+    if not (folder / SETTINGS_FILE).exists():
+        raise ShelfwiseError(f"There is no trained model at {folder}. Train one with: dvc repro text/dvc.yaml:{stage}")
+    settings: dict[str, object] = read_json(folder / SETTINGS_FILE)
+    if settings["format_version"] != FORMAT_VERSION:
+        raise ShelfwiseError(f"The model at {folder} has a newer format. Upgrade Shelfwise.")
+    return settings
