@@ -216,6 +216,7 @@ stages:
       - shelfwise/entities/decode.py
       - shelfwise/entities/encoding.py
       - shelfwise/entities/examples.py
+      - shelfwise/entities/folds.py
       - shelfwise/entities/lexicon.py
       - shelfwise/entities/network_training.py
       - shelfwise/entities/networks.py
@@ -225,6 +226,7 @@ stages:
       - shelfwise/entities/tagger.py
       - shelfwise/entities/tags.py
       - shelfwise/entities/tuning.py
+      - shelfwise/entities/variants.py
       - shelfwise/errors.py
       - shelfwise/files/atomic.py
       - shelfwise/files/hashing.py

@@ -11,7 +11,9 @@ from collections.abc import Callable
 from shelfwise.errors import ERROR_PREFIX, PassingFault, ShelfwiseError
 
 DVC = [sys.executable, "-m", "dvc"]
-CHATTER = re.compile(r"^(?:$|> |Running stage|Updating lock|Generating lock|To track|To enable|\s+(?:git add|dvc config)|Use `dvc)")
+CHATTER = re.compile(
+    r"^(?:$|> |Running stage|Updating lock|Generating lock|To track|To enable|\s+(?:git add|dvc config)|Use `dvc)"
+)
 KEPT_LINES = 30
 
 
@@ -25,7 +27,9 @@ def stale_stages() -> set[str]:
 def reproduce(stage: str, show: Callable[[str], None]) -> None:
     last: deque[str] = deque(maxlen=KEPT_LINES)
     command = [*DVC, "repro", "--single-item", stage]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace") as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+    ) as process:
         for line in process.stdout or ():
             if not CHATTER.match(line):
                 last.append(line.rstrip())

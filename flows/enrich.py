@@ -37,7 +37,9 @@ def enrich(folder: str, output: str) -> None:
         extractor = Extractor.load()
         failures = [error for file in files if (error := enrich_one(inbox, file, extractor))]
     if failures:
-        raise ShelfwiseError(f"{len(failures)} of {len(files)} files could not be enriched. Each is tried again when it changes.")
+        raise ShelfwiseError(
+            f"{len(failures)} of {len(files)} files could not be enriched. Each is tried again when it changes."
+        )
 
 
 if __name__ == "__main__":

@@ -21,7 +21,9 @@ def schedule(cron: str, timezone: str | None, port: int, inbox: str | None, outp
     if inbox:
         plans.append((enrich, _cron(enrich_cron, timezone), {"folder": inbox, "output": output}))
     with lasting_server(port) as address:
-        deployments = [each.to_deployment(Path.cwd().name, schedules=[when], parameters=given) for each, when, given in plans]
+        deployments = [
+            each.to_deployment(Path.cwd().name, schedules=[when], parameters=given) for each, when, given in plans
+        ]
         print(f"Retraining at '{cron}' ({timezone}). Prefect's UI is at {address}. Stop with Ctrl-C.", flush=True)
         serve(*deployments, print_starting_message=False, limit=len(deployments))
 

@@ -41,11 +41,16 @@ def lasting_server(port: int) -> Iterator[str]:
         return
     with socket.socket() as probe:
         if probe.connect_ex(("127.0.0.1", port)) == 0:
-            raise ShelfwiseError(f"Port {port} is in use. Give another with --port, or set PREFECT_API_URL to use the server there.")
+            raise ShelfwiseError(
+                f"Port {port} is in use. Give another with --port, or set PREFECT_API_URL to use the server there."
+            )
     address, log = f"http://127.0.0.1:{port}", SCRATCH / "prefect-server.log"
     command = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port)]
     os.environ["PREFECT_API_URL"] = f"{address}/api"
-    with log.open("w") as output, subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output) as server:
+    with (
+        log.open("w") as output,
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output) as server,
+    ):
         try:
             deadline = time.monotonic() + START_SECONDS
             while not answers(f"{address}/api"):

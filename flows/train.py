@@ -37,7 +37,13 @@ def is_passing(_task: Any, _run: Any, state: Any) -> bool:
     return isinstance(state.result(raise_on_failure=False), PassingFault)
 
 
-@task(task_run_name="{stage}", cache_policy=NO_CACHE, retries=len(RETRY_SECONDS), retry_delay_seconds=RETRY_SECONDS, retry_condition_fn=is_passing)
+@task(
+    task_run_name="{stage}",
+    cache_policy=NO_CACHE,
+    retries=len(RETRY_SECONDS),
+    retry_delay_seconds=RETRY_SECONDS,
+    retry_condition_fn=is_passing,
+)
 def run_stage(stage: str, may_be_stale: bool) -> None:
     log, started, last = get_run_logger(), time.monotonic(), "up to date"
 
@@ -76,7 +82,9 @@ def notify(outcome: dict[str, Any]) -> None:
     try:
         if url := PromotionParams.load().webhook:
             body = json.dumps({"workspace": Path.cwd().name, **outcome}).encode()
-            urllib.request.urlopen(urllib.request.Request(url, body, {"Content-Type": "application/json"}), timeout=WEBHOOK_SECONDS).close()
+            urllib.request.urlopen(
+                urllib.request.Request(url, body, {"Content-Type": "application/json"}), timeout=WEBHOOK_SECONDS
+            ).close()
     except (OSError, ShelfwiseError) as error:
         progress.say(f"The webhook was not told: {error}")
 
@@ -98,7 +106,9 @@ def train() -> None:
         manifest = read_manifest(CANDIDATE, verify=False)
     notify({**asdict(outcome), "text": str(outcome), "scores": manifest["scores"]})
     if outcome.status != "unchanged":
-        tables = map(overview.as_table, (overview.count_rows(manifest["data"]["counts"]), overview.score_rows(manifest)))
+        tables = map(
+            overview.as_table, (overview.count_rows(manifest["data"]["counts"]), overview.score_rows(manifest))
+        )
         print("", *(f"{table}\n" for table in tables), *overview.notes(manifest), sep="\n")
     if outcome.status == "kept back":
         raise NotPromoted(str(outcome))

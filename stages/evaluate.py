@@ -67,14 +67,19 @@ def data_facts(rows: pl.LazyFrame) -> dict[str, Any]:
 
 
 def main() -> None:
-    parts = {"category": read_json(layout.CLASSIFIER / CLASSIFIER_SETTINGS), "brand": read_json(layout.NER / TAGGER_SETTINGS)}
+    parts = {
+        "category": read_json(layout.CLASSIFIER / CLASSIFIER_SETTINGS),
+        "brand": read_json(layout.NER / TAGGER_SETTINGS),
+    }
     skipped = {name: settings["skipped"] for name, settings in parts.items() if "skipped" in settings}
     if len(skipped) == len(parts):
         raise ShelfwiseError(f"Nothing is left to train on: {', and '.join(skipped.values())}.")
     rows, params = pl.scan_parquet(layout.parts(layout.rows_folder("trim"))), recorded_params()
     with new_folder(layout.CANDIDATE) as folder:
         judged = judge(assemble(folder, rows, params), held_out_rows())
-        scores = score(judged) | {f"cv_{name}": value for name, value in parts["category"].get("cross_validation", {}).items()}
+        scores = score(judged) | {
+            f"cv_{name}": value for name, value in parts["category"].get("cross_validation", {}).items()
+        }
         write_manifest(folder, {"scores": scores, "skipped": skipped, "params": params, "data": data_facts(rows)})
     with replacing(layout.PREDICTIONS) as partial:
         judged.rechunk().write_parquet(partial)

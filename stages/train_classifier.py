@@ -34,7 +34,11 @@ def train_classifier(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> di
     examples = Examples(rows, params.max_rows)
     taxonomy = Taxonomy.learn(examples.training, params.max_labels)
     if len(taxonomy.paths) < 2:
-        return {"skipped": "every training row has the same category" if taxonomy.paths else "no training row has a category"}
+        return {
+            "skipped": "every training row has the same category"
+            if taxonomy.paths
+            else "no training row has a category"
+        }
     kind, seed = SPARSE_MODEL.get(params.architecture), run.settings.seed
     has_network = params.architecture in ("blend", "cnn", "transformer")
     if has_network and params.cross_validation_folds:
@@ -55,9 +59,16 @@ def train_classifier(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> di
     ballots = [voter.ballot(tokens, taxonomy) for voter in voters]
     usual = USUAL_WEIGHTS.get(params.architecture, [1.0])
     calibration = calibrate(ballots, usual, taxonomy, *taxonomy.targets(examples.validation["category"]))
-    settings = {"paths": taxonomy.paths, "weights": calibration.weights.tolist(), "curves": calibration.curves.tolist(), "every_piece": params.architecture == "transformer"}
+    settings = {
+        "paths": taxonomy.paths,
+        "weights": calibration.weights.tolist(),
+        "curves": calibration.curves.tolist(),
+        "every_piece": params.architecture == "transformer",
+    }
     if kind and params.cross_validation_folds:
-        return settings | {"cross_validation": cross_validate(kind, few, taxonomy, calibration, params.cross_validation_folds, seed)}
+        return settings | {
+            "cross_validation": cross_validate(kind, few, taxonomy, calibration, params.cross_validation_folds, seed)
+        }
     return settings
 
 
@@ -67,7 +78,11 @@ def main() -> None:
     with training_run("train-classifier", CLASSIFIER, params) as run:
         settings = train_classifier(rows.select("text", "category", "split", "title_key"), params, run)
         write_json(run.folder / SETTINGS_FILE, settings)
-    log.info(f"no category model: {settings['skipped']}" if "skipped" in settings else f"{len(settings['paths']):,} categories")
+    log.info(
+        f"no category model: {settings['skipped']}"
+        if "skipped" in settings
+        else f"{len(settings['paths']):,} categories"
+    )
 
 
 if __name__ == "__main__":

@@ -27,7 +27,10 @@ def main() -> None:
     params = Params.load()
     training, validation, test = read_pairs(params)
     encoder = params.encoder if params.architecture == "transformer" else None
-    with training_run("train-compressor", FOLDER, params, pairs_hash(training)) as run, start_keras(run.settings.device, run.settings.mixed_precision, run.settings.seed):
+    with (
+        training_run("train-compressor", FOLDER, params, pairs_hash(training)) as run,
+        start_keras(run.settings.device, run.settings.mixed_precision, run.settings.seed),
+    ):
         from shelfwise.prose.compression.training import fit_compressor, word_f1
 
         fit_compressor(training, validation, params, encoder, run)

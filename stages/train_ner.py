@@ -1,7 +1,6 @@
 """Learn to find the brand and attributes in a title."""
 
 import logging
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -9,8 +8,9 @@ from typing import Any
 import polars as pl
 
 from shelfwise.entities import tuning
-from shelfwise.entities.examples import STATES_ANYTHING, VALIDATION_FOLD, count_phrases, fold_of_row, lexicons_by_fold, survey, with_variants
-from shelfwise.entities.lexicon import LEXICON_FILE, Lexicon
+from shelfwise.entities.examples import STATES_ANYTHING, survey
+from shelfwise.entities.folds import Folds
+from shelfwise.entities.lexicon import LEXICON_FILE
 from shelfwise.entities.params import NerParams as Params
 from shelfwise.entities.readers import Reader
 from shelfwise.entities.spellings import SPELLINGS_FILE, BrandParams, Spellings
@@ -34,14 +34,8 @@ def train_ner(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> dict[str,
     facts = survey(examples, params.max_attributes)
     if not facts.finds_brands and len(facts.labels) == 1:
         return {"skipped": "too few training titles spell a stated brand or attribute"}
-    counts = count_phrases(examples, facts)
-    lexicon = Lexicon.from_counts(counts.filter(pl.col("fold") != VALIDATION_FOLD))
-
-    def chunks() -> Iterator[list[tuple[pl.DataFrame, Lexicon]]]:
-        lexicons = lexicons_by_fold(counts)
-        for chunk in examples.chunks():
-            folds = with_variants(chunk, facts, params.recased_share).group_by(fold_of_row(), maintain_order=True)
-            yield [(rows, lexicons[fold]) for (fold,), rows in folds]
+    folds = Folds(examples, facts)
+    lexicon, chunks = folds.lexicon(with_validation=False), folds.chunks(params.recased_share)
 
     def untuned(reader: Reader, transitions: Array, brand_threshold: float = tuning.USUAL_THRESHOLD) -> Tagger:
         thresholds = tuning.thresholds(facts, brand_threshold, params.attribute_threshold)
@@ -55,13 +49,13 @@ def train_ner(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> dict[str,
         from shelfwise.entities.crfsuite_training import fit_crf
 
         log.info("training on the CPU")
-        reader, transitions = fit_crf(chain.from_iterable(chunks()), facts, lexicon, params.epochs or CRF_ITERATIONS)
+        reader, transitions = fit_crf(chain.from_iterable(chunks), facts, lexicon, params.epochs or CRF_ITERATIONS)
         reader.save(run.folder)
     else:
         with start_keras(run.settings.device, run.settings.mixed_precision, run.settings.seed):
             from shelfwise.entities.network_training import fit_network
 
-            reader, transitions = fit_network(chunks(), facts, lexicon, validate, params, run)
+            reader, transitions = fit_network(chunks, facts, lexicon, validate, params, run)
 
     eager = untuned(reader, transitions, tuning.CANDIDATES[0])
     spellings = tuning.catalogue_spellings(eager, pl.concat([examples.training, examples.validation.lazy()]))
@@ -69,7 +63,7 @@ def train_ner(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> dict[str,
     threshold = params.brand_threshold or tuning.best_brand_threshold(eager, examples.validation)
     spellings.write_parquet(run.folder / SPELLINGS_FILE)
     # The validation rows have done their job, and now add their brands.
-    Lexicon.from_counts(counts).entries.write_parquet(run.folder / LEXICON_FILE)
+    folds.lexicon(with_validation=True).entries.write_parquet(run.folder / LEXICON_FILE)
     return {
         "labels": facts.labels,
         "roots": facts.roots,
@@ -86,7 +80,11 @@ def main() -> None:
     with training_run("train-ner", NER, params) as run:
         settings = train_ner(rows, params, run)
         write_json(run.folder / SETTINGS_FILE, settings)
-    log.info(f"no brand model: {settings['skipped']}" if "skipped" in settings else f"labels: {', '.join(settings['labels'])}")
+    log.info(
+        f"no brand model: {settings['skipped']}"
+        if "skipped" in settings
+        else f"labels: {', '.join(settings['labels'])}"
+    )
 
 
 if __name__ == "__main__":

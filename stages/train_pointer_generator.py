@@ -24,7 +24,9 @@ RECIPE = Recipe(epochs=1.8, batch_size=128, learning_rate=6e-3)
 TABLE_WIDTH = 128
 
 
-def train_writer(training: pl.DataFrame, validation: pl.DataFrame, params: Params, run: TrainingRun) -> tuple[Writer, dict[str, object]]:
+def train_writer(
+    training: pl.DataFrame, validation: pl.DataFrame, params: Params, run: TrainingRun
+) -> tuple[Writer, dict[str, object]]:
     from shelfwise.neural.export import scorer
     from shelfwise.neural.trainer import fit
 
@@ -36,7 +38,13 @@ def train_writer(training: pl.DataFrame, validation: pl.DataFrame, params: Param
     held_out = writer.examples(validation["text"], validation["summary"])
     losses = scorer(writer.network, held_out)
     plan = RECIPE.plan(len(training), params, run.settings.seed)
-    run.history = fit(writer.network, run.spool, plan, lambda: -np.concatenate([each.sum(1) for _, each in score_groups(losses, held_out)]), run.checkpoint)
+    run.history = fit(
+        writer.network,
+        run.spool,
+        plan,
+        lambda: -np.concatenate([each.sum(1) for _, each in score_groups(losses, held_out)]),
+        run.checkpoint,
+    )
     writer.network.save_weights(run.folder / WEIGHTS_FILE)
     return writer, {"table_shape": table.shape, "vocabulary": vocabulary}
 
@@ -49,24 +57,37 @@ def score_drafts(drafts: Sequence[Draft], test: pl.DataFrame, training: pl.DataF
         words = texts.str.to_lowercase().str.extract_all(r"\w(?:\S*\w)?")
         return words.list.filter(pl.element().str.contains(r"[a-z].*[0-9]|[0-9].*[a-z]")).list.unique()
 
-    wanted = codes(test["summary"]).list.set_intersection(codes(pl.Series([" ".join(draft.source) for draft in drafts])))
+    wanted = codes(test["summary"]).list.set_intersection(
+        codes(pl.Series([" ".join(draft.source) for draft in drafts]))
+    )
     unseen = wanted.list.filter(~pl.element().is_in(codes(training["summary"]).explode().implode()))
     words = written.str.to_lowercase().str.split(" ")
-    scores = rouge_scores(written, test["summary"]).mean().row(0, named=True) | {
-        "repeated_word_share": 1 - words.list.n_unique().sum() / words.list.len().sum(),
-        "unseen_codes": unseen.list.len().sum(),
-        "unseen_code_recall": unseen.list.set_intersection(codes(written)).list.len().sum() / max(unseen.list.len().sum(), 1),
-    }
+
+    def total(lists: pl.Series) -> int:
+        return int(lists.list.len().sum())
+
+    scores: dict[str, float] = rouge_scores(written, test["summary"]).mean().row(0, named=True)
+    scores["repeated_word_share"] = 1 - total(words.list.unique()) / total(words)
+    scores["unseen_codes"] = total(unseen)
+    scores["unseen_code_recall"] = total(unseen.list.set_intersection(codes(written))) / max(total(unseen), 1)
     return {name: round(value, 4) for name, value in scores.items()}
 
 
 def main() -> None:
     params = Params.load()
     training, validation, test = read_pairs(params)
-    with training_run("train-pointer-generator", FOLDER, params, pairs_hash(training)) as run, start_keras(run.settings.device, False, run.settings.seed):
+    with (
+        training_run("train-pointer-generator", FOLDER, params, pairs_hash(training)) as run,
+        start_keras(run.settings.device, False, run.settings.seed),
+    ):
         writer, settings = train_writer(training, validation, params, run)
-        scores = score_drafts([draft for pairs in test.iter_slices(64) for draft in writer.write(pairs["text"])], test, training)
-        write_json(run.folder / SETTINGS_FILE, {"format_version": FORMAT_VERSION, "scores": scores, "params": params.model_dump(), **settings})
+        scores = score_drafts(
+            [draft for pairs in test.iter_slices(64) for draft in writer.write(pairs["text"])], test, training
+        )
+        write_json(
+            run.folder / SETTINGS_FILE,
+            {"format_version": FORMAT_VERSION, "scores": scores, "params": params.model_dump(), **settings},
+        )
     log.info(f"on {len(test):,} held-out pairs: {', '.join(f'{name} {value}' for name, value in scores.items())}")
 
 

@@ -54,7 +54,9 @@ def train_tokenizer(examples: Examples, params: Params) -> tuple[Tokenizer, Arra
 def main() -> None:
     params = Params.load()
     declare_embeddings(params.embeddings)
-    examples = Examples(tagged_rows().filter(~pl.col("supplemented")).select("text", "split", "title_key"), VOCABULARY_SAMPLE_ROWS)
+    examples = Examples(
+        tagged_rows().filter(~pl.col("supplemented")).select("text", "split", "title_key"), VOCABULARY_SAMPLE_ROWS
+    )
     if not examples.count:
         raise ShelfwiseError("Nothing is left to train on: every row is held out. Add rows.")
     tokenizer, table = train_tokenizer(examples, params)

@@ -85,7 +85,11 @@ def trim(listings: pl.DataFrame, facts: pl.DataFrame, params: Params) -> pl.Data
 
 
 def shard_facts(everything: Census, params: Params) -> Iterator[pl.DataFrame]:
-    drawn = everything.rows.filter(share("brand_key") < params.unseen_brand_share).select("brand_key", "title_key").collect()
+    drawn = (
+        everything.rows.filter(share("brand_key") < params.unseen_brand_share)
+        .select("brand_key", "title_key")
+        .collect()
+    )
     # By title, so that no title is on two sides.
     held_out = drawn.filter(pl.len().over("brand_key") <= params.rare_brand_rows)["title_key"].implode()
     repeats_id, repeats_listing = everything.repeats("id_key"), everything.repeats("listing_key")
@@ -100,7 +104,11 @@ def shard_facts(everything: Census, params: Params) -> Iterator[pl.DataFrame]:
 def check_counts(params: Params, counts: Counts) -> None:
     junk = sum(count for reason, count in counts.reasons.items() if "title" in reason and reason != "no_title")
     if not counts.rows_out or junk > params.max_rejected_share * counts.rows_in:
-        outcome = "The sources are mostly junk (the limit is trim.max_rejected_share)" if counts.rows_out else "Nothing is left to train on"
+        outcome = (
+            "The sources are mostly junk (the limit is trim.max_rejected_share)"
+            if counts.rows_out
+            else "Nothing is left to train on"
+        )
         raise ShelfwiseError(f"{outcome}: of {counts.rows_in:,} rows, {describe_reasons(counts.reasons)}.")
 
 
@@ -115,7 +123,10 @@ def trim_part(params: Params, shard: tuple[bytes, pl.DataFrame]) -> Part:
 
 def main() -> None:
     params = Params.load()
-    with stage_workers() as pool, census(pool.map(partial(keys_of_part, params), read_parts("normalize"))) as everything:
+    with (
+        stage_workers() as pool,
+        census(pool.map(partial(keys_of_part, params), read_parts("normalize"))) as everything,
+    ):
         shards = zip(read_parts("normalize"), shard_facts(everything, params), strict=True)
         write_stage("trim", pool.map(partial(trim_part, params), shards), partial(check_counts, params))
 

@@ -11,7 +11,9 @@ from workspaces import BIN, SMALL_KERAS, WITHOUT_KERAS, Workspace, free_port, li
 
 from shelfwise import Extractor
 
-settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("quick")
 
 
@@ -78,8 +80,21 @@ def processes():
 def prefect_api(own_prefect_home):
     """One server for the tests of flows, which saves each run the start of a temporary one."""
     port = free_port()
-    command = [BIN / "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port), "--no-ui", "--no-services", "--analytics-off"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | {"DO_NOT_TRACK": "1"}) as server:
+    command = [
+        BIN / "prefect",
+        "server",
+        "start",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--no-ui",
+        "--no-services",
+        "--analytics-off",
+    ]
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | {"DO_NOT_TRACK": "1"}
+    ) as server:
         wait_for(lambda: listens(port))
         yield f"http://127.0.0.1:{port}/api"
         server.terminate()

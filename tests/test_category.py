@@ -33,7 +33,9 @@ class Fixed:
         return lambda choice, rows: scores[rows][:, taxonomy.choices[choice]]
 
 
-@pytest.mark.parametrize(("floor", "category", "score"), [(0, "A > B > C", 0.45), (0.6, "A > B", 0.72), (0.8, "A", 0.9), (0.95, None, None)])
+@pytest.mark.parametrize(
+    ("floor", "category", "score"), [(0, "A > B > C", 0.45), (0.6, "A > B", 0.72), (0.8, "A", 0.9), (0.95, None, None)]
+)
 def test_a_floor_backs_off_to_the_deepest_level_that_meets_it(floor, category, score):
     classifier = Classifier(Taxonomy(["A > B > C", "A > B > D", "A > E", "Z"]), [Fixed()], Calibration(np.ones((2, 1))))
     answer = classifier.predict(pl.Series(["mug"]), top_k=4, floor=floor).row(0, named=True)
@@ -45,7 +47,9 @@ def test_calibration_undoes_overconfidence():
     random = np.random.default_rng(0)
     scores = random.normal(0, 2, (5000, 3))
     answers = (softmax(scores).cumsum(1) < random.random((5000, 1))).sum(1)
-    weights, _ = calibrate([lambda choice, rows: 4 * scores[rows]], [1.0], Taxonomy(["A", "B", "C"]), answers, np.full(5000, -1))
+    weights, _ = calibrate(
+        [lambda choice, rows: 4 * scores[rows]], [1.0], Taxonomy(["A", "B", "C"]), answers, np.full(5000, -1)
+    )
     assert weights[0, 0] == pytest.approx(0.25, abs=0.03)
 
 

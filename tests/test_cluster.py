@@ -15,7 +15,9 @@ def test_a_cluster_gives_the_same_bytes_even_when_a_worker_dies(workspace, proce
     sample = (workspace.path / "data/sample/products.json").read_text()
     (workspace.path / "many").mkdir()
     for number in range(24):  # the first two are the same products, in different shards
-        (workspace.path / f"many/{number}.json").write_text(sample.replace("SYNTH", f"S{number or 1}").replace("'title': '", f"'title': '{number or 1} "))
+        (workspace.path / f"many/{number}.json").write_text(
+            sample.replace("SYNTH", f"S{number or 1}").replace("'title': '", f"'title': '{number or 1} ")
+        )
     workspace.set(sources=["many"])
     remote = workspace.copy(tmp_path / "remote")
     for stage in DATA_STAGES:
@@ -23,9 +25,15 @@ def test_a_cluster_gives_the_same_bytes_even_when_a_worker_dies(workspace, proce
     assert workspace.json("reports/counts/trim.json")["reasons"]["duplicate_id"] > 1500
 
     address, elsewhere = f"tcp://127.0.0.1:{free_port()}", Workspace(tmp_path)
-    processes.append(elsewhere.start("dask", "scheduler", "--host", address, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"))
+    processes.append(
+        elsewhere.start("dask", "scheduler", "--host", address, "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    )
     for _ in range(2):
-        processes.append(elsewhere.start("dask", "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"))
+        processes.append(
+            elsewhere.start(
+                "dask", "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"
+            )
+        )
     remote.set(f"cluster.scheduler={address}")
     with Client(address) as client:
         client.wait_for_workers(2)
@@ -36,7 +44,10 @@ def test_a_cluster_gives_the_same_bytes_even_when_a_worker_dies(workspace, proce
     for stage in DATA_STAGES[1:]:
         remote.stage(stage)
     assert remote.files("data") == workspace.files("data")
-    assert remote.shelfwise("extract", "data/sample/listings.csv").stdout == workspace.shelfwise("extract", "data/sample/listings.csv").stdout
+    assert (
+        remote.shelfwise("extract", "data/sample/listings.csv").stdout
+        == workspace.shelfwise("extract", "data/sample/listings.csv").stdout
+    )
 
 
 @pytest.fixture
@@ -45,7 +56,12 @@ def bucket(workspace, processes):
     processes.append(workspace.start("moto_server", "--host", "127.0.0.1", "--port", port))
     wait_for(lambda: listens(port))
     address = f"http://127.0.0.1:{port}"
-    workspace.env |= {"AWS_ENDPOINT_URL": address, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_EC2_METADATA_DISABLED": "true"}
+    workspace.env |= {
+        "AWS_ENDPOINT_URL": address,
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
     store = s3fs.S3FileSystem(key="test", secret="test", endpoint_url=address, use_listings_cache=False)
     store.mkdir("shop")
     return store

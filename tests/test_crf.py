@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shelfwise.entities.decode import best_spans
-from shelfwise.entities.tags import transition_limits
+from shelfwise.entities.decode import best_spans, transition_limits
 
 TAGS, STEPS = 5, 4
 LENGTHS = np.array([4, 2, 1, 3])
@@ -17,7 +16,12 @@ LENGTHS = np.array([4, 2, 1, 3])
 
 def chances(emissions, transitions):
     paths = list(product(range(TAGS), repeat=len(emissions)))
-    scores = np.array([emissions[range(len(path)), path].sum() + sum(transitions[move] for move in pairwise((0, *path))) for path in paths])
+    scores = np.array(
+        [
+            emissions[range(len(path)), path].sum() + sum(transitions[move] for move in pairwise((0, *path)))
+            for path in paths
+        ]
+    )
     weights = np.exp(scores.astype(float) - scores.max())
     return dict(zip(paths, weights / weights.sum(), strict=True))
 

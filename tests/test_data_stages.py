@@ -71,7 +71,9 @@ def test_a_bad_source_fails_the_run_and_writes_nothing(tmp_path, content, stage,
 
 def test_a_product_keeps_its_side_as_the_catalogue_grows(trained, tmp_path):
     sample = (trained.path / "data/sample/products.json").read_text().splitlines(keepends=True)
-    few = table(prepared(tmp_path, {"few.json": "".join(sample[:700])}, "trim.unseen_brand_share=0", through="trim"), "trim")
+    few = table(
+        prepared(tmp_path, {"few.json": "".join(sample[:700])}, "trim.unseen_brand_share=0", through="trim"), "trim"
+    )
     both = few.join(table(trained, "trim").filter(pl.col("split") != "unseen_brand"), "id")
     assert both["split"].n_unique() == 3
     assert both["split"].equals(both["split_right"])
@@ -93,7 +95,11 @@ def test_only_training_rows_are_supplemented_and_the_original_stays(trained):
 
 
 def test_the_brand_and_then_the_longest_value_take_their_words(tmp_path):
-    row = {"title": "Red Bull Dark Red Can, 12 oz.", "brand": "Red Bull", "attributes": {"shade": "Red", "colour": "dark red", "size": "12 oz."}}
+    row = {
+        "title": "Red Bull Dark Red Can, 12 oz.",
+        "brand": "Red Bull",
+        "attributes": {"shade": "Red", "colour": "dark red", "size": "12 oz."},
+    }
     spans = table(prepared(tmp_path, {"a.jsonl": json.dumps(row)}), "tag")["spans"][0]
     assert [(span["label"], row["title"][span["start"] : span["end"]]) for span in spans] == [
         ("brand", "Red Bull"),

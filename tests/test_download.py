@@ -33,7 +33,8 @@ def server(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("script", "starts"), [([], [0]), (["break", 503, "break"], [0, 1000, 1000, 2000]), (["break", "no ranges"], [0, 0])]
+    ("script", "starts"),
+    [([], [0]), (["break", 503, "break"], [0, 1000, 1000, 2000]), (["break", "no ranges"], [0, 0])],
 )
 def test_a_download_resumes_and_happens_once(server, tmp_path, script, starts):
     server.script = script

@@ -51,7 +51,10 @@ def test_parquet_and_json_lines_are_never_altered(extract):
     content = "\n".join(map(json.dumps, rows))
     written = map(json.loads, extract(content, "out.jsonl").read_text().splitlines())
     assert [{key: value for key, value in row.items() if "predicted" not in key} for row in written] == rows
-    assert pl.read_parquet(extract(content, "out.parquet")).select("title", "price", "stock").rows() == [("=Mug", 1.5, None), ("Rake", 2, True)]
+    assert pl.read_parquet(extract(content, "out.parquet")).select("title", "price", "stock").rows() == [
+        ("=Mug", 1.5, None),
+        ("Rake", 2, True),
+    ]
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.xlsx", "out.jsonl"])
@@ -77,7 +80,9 @@ def test_a_failure_leaves_the_old_output(extract, tmp_path):
 
 def test_a_pipe_and_a_typed_title(trained):
     assert "0017,Norix Leaf Rake 24 inch,-5,Garden" in trained.shelfwise("extract", input=CATALOGUE).stdout
-    assert json.loads(trained.shelfwise("extract", "Norix Rake, Red").stdout)["predicted_attributes"] == {"colour": "Red"}
+    assert json.loads(trained.shelfwise("extract", "Norix Rake, Red").stdout)["predicted_attributes"] == {
+        "colour": "Red"
+    }
     assert "no file at prodcts.csv" in trained.shelfwise("extract", "prodcts.csv", code=2).stderr
 
 
@@ -88,12 +93,17 @@ def test_disagreements_and_a_taxonomy_of_one_s_own(extract, tmp_path, capsys):
     assert rows["predicted_mapped_category"].to_list() == ["Yard", "Yard", None]
     assert "1  Beauty > Hair Care > Shampoo" in capsys.readouterr().err
     doubts = pl.read_csv(tmp_path / "doubts.csv")
-    assert sorted(doubts.select("line", "field", "stated").rows()) == [(3, "brand", "Maretta"), (4, "category", "Garden")]
+    assert sorted(doubts.select("line", "field", "stated").rows()) == [
+        (3, "brand", "Maretta"),
+        (4, "category", "Garden"),
+    ]
     assert doubts["score"].is_sorted(descending=True)
 
 
 def test_evaluate_scores_a_labelled_file(model, tmp_path, capsys):
-    (tmp_path / "mine.csv").write_text("title,brand,category\nNorix Leaf Rake,Norix,Garden\nNorix Volume Shampoo,Norix,Garden\n")
+    (tmp_path / "mine.csv").write_text(
+        "title,brand,category\nNorix Leaf Rake,Norix,Garden\nNorix Volume Shampoo,Norix,Garden\n"
+    )
     main(["evaluate", str(tmp_path / "mine.csv"), "--model", str(model), "--json"])
     scores = json.loads(capsys.readouterr().out)
     assert (scores["rows"], scores["root_accuracy"], scores["brand_f1"]) == (2, 0.5, 1)
@@ -105,7 +115,10 @@ def test_python_takes_strings_and_frames(extractor):
     assert extractor.extract([]).is_empty()
     frame = pd.DataFrame({"Product Name": ["Norix Rake", 7], "odd": [object(), None]}, index=[9, 4])
     assert extractor.extract(frame).loc[9, "predicted_brand"] == "Norix"
-    assert extractor.extract(pl.DataFrame({"x": ["Norix Rake"]}), columns={"title": "x"})["predicted_brand"].item() == "Norix"
+    assert (
+        extractor.extract(pl.DataFrame({"x": ["Norix Rake"]}), columns={"title": "x"})["predicted_brand"].item()
+        == "Norix"
+    )
 
 
 def test_spans_are_offsets_into_the_original_title(extractor):
@@ -133,7 +146,11 @@ def test_a_copied_model_works_alone_and_without_the_training_libraries(trained_w
 
 @pytest.mark.parametrize(
     ("file", "content", "message"),
-    [("ner/lexicon.parquet", "x", "damaged: ner/lexicon"), ("model.json", "{", "damaged"), ("model.json", '{"format_version": 99}', "Upgrade")],
+    [
+        ("ner/lexicon.parquet", "x", "damaged: ner/lexicon"),
+        ("model.json", "{", "damaged"),
+        ("model.json", '{"format_version": 99}', "Upgrade"),
+    ],
 )
 def test_a_damaged_or_newer_model_is_refused(model, tmp_path, file, content, message):
     shutil.copytree(model, tmp_path / "model")
@@ -144,5 +161,14 @@ def test_a_damaged_or_newer_model_is_refused(model, tmp_path, file, content, mes
 
 @needs_shared
 def test_a_real_catalogue(model, tmp_path):
-    main(["extract", str(SHARED / "data/catalogues/Product Dataset.csv"), "-o", str(tmp_path / "out.csv"), "--model", str(model)])
+    main(
+        [
+            "extract",
+            str(SHARED / "data/catalogues/Product Dataset.csv"),
+            "-o",
+            str(tmp_path / "out.csv"),
+            "--model",
+            str(model),
+        ]
+    )
     assert text_table(tmp_path / "out.csv")["predicted_summary"].count() == 1081

@@ -22,7 +22,9 @@ def answers(workspace):
 
 def add_product(workspace):
     with (workspace.path / "data/sample/products.json").open("a") as source:
-        source.write("{'asin': 'NEW', 'title': 'Norix Zebra Rake, Zebra Stripes', 'brand': 'Norix', 'categories': [['Garden']]}\n")
+        source.write(
+            "{'asin': 'NEW', 'title': 'Norix Zebra Rake, Zebra Stripes', 'brand': 'Norix', 'categories': [['Garden']]}\n"
+        )
 
 
 def running_stage(run, stage):
@@ -69,7 +71,9 @@ def test_a_second_run_a_ctrl_c_and_a_killed_run(orchestrated, processes):
     assert orchestrated.current == "v2"
 
 
-@pytest.mark.parametrize(("step", "current"), [("os.fsync", "v1"), ("store.make_current", "v1"), ("store.record", "v2")])
+@pytest.mark.parametrize(
+    ("step", "current"), [("os.fsync", "v1"), ("store.make_current", "v1"), ("store.record", "v2")]
+)
 def test_a_kill_during_promotion(workspace, step, current):
     workspace.set("summary.max_characters=59")
     workspace.stage("evaluate")

@@ -20,7 +20,10 @@ def inspect(trained, monkeypatch, capsys):
 
 
 def test_a_stage_shows_counts_schema_rejects_and_spans(inspect):
-    assert all(part in inspect("trim") for part in ("1,502 in + 0 added = 1,499 out + 3 rejected", "List(String)", "SYNTHJUNK1"))
+    assert all(
+        part in inspect("trim")
+        for part in ("1,502 in + 0 added = 1,499 out + 3 rejected", "List(String)", "SYNTHJUNK1")
+    )
     assert "](brand)" in inspect("tag")
     assert "brand_f1" in inspect("evaluate")
     assert "supplement" in inspect()
@@ -42,7 +45,9 @@ def test_sql(inspect):
 def test_outputs_open_as_they_are(trained):
     folder = trained.path / "data/tag"
     rows = trained.json("reports/counts/tag.json")["out"]
-    assert len(pd.read_parquet(folder)) == len(pl.read_parquet(folder)) == len(duckdb.read_parquet(f"{folder}/*")) == rows
+    assert (
+        len(pd.read_parquet(folder)) == len(pl.read_parquet(folder)) == len(duckdb.read_parquet(f"{folder}/*")) == rows
+    )
 
 
 def test_the_report_is_self_contained_searchable_and_keeps_text_as_text(workspace, page):
@@ -54,7 +59,9 @@ def test_the_report_is_self_contained_searchable_and_keeps_text_as_text(workspac
     page.on("request", lambda request: requests.append(request.url))
     page.goto((workspace.path / workspace.shelfwise("report").stdout.strip()).as_uri())
     page.fill("#filter", "rakes")
-    assert [text.split("\t")[0] for text in page.locator("[data-label]:visible").all_inner_texts()] == ["Tools › <x-evil onclick=1>Rakes"]
+    assert [text.split("\t")[0] for text in page.locator("[data-label]:visible").all_inner_texts()] == [
+        "Tools › <x-evil onclick=1>Rakes"
+    ]
     assert page.locator("x-evil").count() == 0
     assert "v1" in page.inner_text("#change + div")
     assert len(requests) == 1

@@ -38,6 +38,8 @@ def test_lists_give_their_strings(strings, spell):
     assert literals.strings_in(pl.Series([spell(strings)])).to_list() == [strings]
 
 
-@pytest.mark.parametrize("line", ["{'title': __import__('os').getcwd()}", "{'a': 1}{'b': 2}", "{'a': " + "[" * 99 + "]" * 99 + "}"])
+@pytest.mark.parametrize(
+    "line", ["{'title': __import__('os').getcwd()}", "{'a': 1}{'b': 2}", "{'a': " + "[" * 99 + "]" * 99 + "}"]
+)
 def test_code_run_on_records_and_deep_nesting_are_refused(line):
     assert literals.split_pairs(pl.Series([line]))[1].to_list() == [False]

@@ -51,7 +51,11 @@ def test_only_what_depends_on_a_change_reruns(workspace):
 
 def test_a_bad_param_fails_at_once_and_changes_nothing(workspace):
     before = (workspace.path / "params.yaml").read_text()
-    for assignment, message in {"ner.epocs=3": "Did you mean 'ner.epochs'", "nre.epochs=3": "Did you mean 'ner'", "ner.epochs=0": "ner.epochs"}.items():
+    for assignment, message in {
+        "ner.epocs=3": "Did you mean 'ner.epochs'",
+        "nre.epochs=3": "Did you mean 'ner'",
+        "ner.epochs=0": "ner.epochs",
+    }.items():
         assert message in workspace.shelfwise("train", "--set", assignment, code=2).stderr
     assert (workspace.path / "params.yaml").read_text() == before
     (workspace.path / "params.yaml").write_text(before.replace("keep_unbranded", "keep_unbrand"))

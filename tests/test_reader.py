@@ -129,9 +129,13 @@ def test_a_late_key_and_a_changing_type_lose_nothing(read):
 
 
 def test_shop_exports_need_no_options(read):
-    shopify = read("Handle,Title,Body (HTML),Vendor,Product Category,Type,Option1 Name,Option1 Value\nm,Mug,<p>Big</p>,Acme,Home > Mugs,Cups,Size,XL\n")
+    shopify = read(
+        "Handle,Title,Body (HTML),Vendor,Product Category,Type,Option1 Name,Option1 Value\nm,Mug,<p>Big</p>,Acme,Home > Mugs,Cups,Size,XL\n"
+    )
     assert shopify.row(0) == ("m", "Mug", "<p>Big</p>", "Acme", ["Home", "Mugs"], [{"name": "Size", "value": "XL"}])
-    google = read('id\ttitle\tbrand\tproduct_type\tcolour\tattributes\n1\tMug\tAcme\tHome>Mugs\tRed\t{"Size": ["S", "M"]}\n')
+    google = read(
+        'id\ttitle\tbrand\tproduct_type\tcolour\tattributes\n1\tMug\tAcme\tHome>Mugs\tRed\t{"Size": ["S", "M"]}\n'
+    )
     assert google["category"].to_list() == [["Home", "Mugs"]]
     assert sorted(each["value"] for each in google["attributes"][0]) == ["M", "Red", "S"]
 

@@ -34,7 +34,10 @@ def test_train_needs_no_server_and_ends_with_counts_and_scores(tmp_path):
     workspace = Workspace.create(tmp_path / "w", WITHOUT_KERAS)
     workspace.env["PREFECT_HOME"] = str(tmp_path / "prefect")
     output = workspace.shelfwise("train").stdout
-    assert all(part in output for part in ("1 not_a_whole_record", "brand_f1", "synthetic sample", "v1 is now the current model"))
+    assert all(
+        part in output
+        for part in ("1 not_a_whole_record", "brand_f1", "synthetic sample", "v1 is now the current model")
+    )
     assert len(output.splitlines()) < 25
 
 
@@ -42,12 +45,16 @@ def test_promotion_rollback_and_a_run_with_nothing_new(orchestrated, prefect_api
     orchestrated.shelfwise("train", "--set", "summary.max_characters=40")
     assert orchestrated.current == "v2"
     assert "summary.max_characters=40" in orchestrated.shelfwise("models").stdout
-    assert {"shelfwise-counts", "shelfwise-scores"} <= {each["key"] for each in httpx.post(f"{prefect_api}/artifacts/filter").json()}
+    assert {"shelfwise-counts", "shelfwise-scores"} <= {
+        each["key"] for each in httpx.post(f"{prefect_api}/artifacts/filter").json()
+    }
     wait_for(lambda: "evaluate" in {each["name"] for each in httpx.post(f"{prefect_api}/task_runs/filter").json()})
 
     orchestrated.shelfwise("rollback")
     assert "Nothing is new" in orchestrated.shelfwise("train").stdout
-    assert [(each["version"], each["current"]) for each in json.loads(orchestrated.shelfwise("models", "--json").stdout)] == [("v1", True), ("v2", False)]
+    assert [
+        (each["version"], each["current"]) for each in json.loads(orchestrated.shelfwise("models", "--json").stdout)
+    ] == [("v1", True), ("v2", False)]
 
 
 def test_a_worse_model_is_kept_back_with_its_reason_and_exit_code(orchestrated, webhook):
@@ -117,7 +124,9 @@ def test_a_scheduled_run_really_fires(workspace, processes, tmp_path):
     workspace.set("summary.max_characters=40")
     workspace.env |= {"PREFECT_HOME": str(tmp_path / "prefect"), "PREFECT_RUNNER_POLL_FREQUENCY": "2"}
     port = free_port()
-    processes.append(workspace.start("shelfwise", "schedule", "--cron", "* * * * *", "--timezone", "Asia/Tokyo", "--port", port))
+    processes.append(
+        workspace.start("shelfwise", "schedule", "--cron", "* * * * *", "--timezone", "Asia/Tokyo", "--port", port)
+    )
     assert f"http://127.0.0.1:{port}" in processes[0].stdout.readline()
     wait_for(lambda: workspace.current == "v2", seconds=240)
     deployment = httpx.post(f"http://127.0.0.1:{port}/api/deployments/filter").json()[0]

@@ -45,15 +45,25 @@ def test_quantities_are_normalised(title, quantity):
     assert tuple(RULES.spans(pl.Series([title]))["quantity"][0].values()) == quantity
 
 
-WORDS = st.lists(st.sampled_from(["Mug", "é", "4x45g", "12", "oz", "Red", "-", ",", "with", "NEW", "by", "AB-12", '3"', "(", "2-Pack"]), min_size=1, max_size=12)
+WORDS = st.lists(
+    st.sampled_from(
+        ["Mug", "é", "4x45g", "12", "oz", "Red", "-", ",", "with", "NEW", "by", "AB-12", '3"', "(", "2-Pack"]
+    ),
+    min_size=1,
+    max_size=12,
+)
 
 
 @given(st.lists(WORDS.map(" ".join), min_size=1, max_size=3))
 def test_spans_are_offsets_and_summaries_are_short_and_invent_nothing(titles):
     spans = RULES.spans(pl.Series(titles))
-    assert all(titles[row][start:end] == text for row, start, end, text in spans.select("row", "start", "end", "text").rows())
+    assert all(
+        titles[row][start:end] == text for row, start, end, text in spans.select("row", "start", "end", "text").rows()
+    )
     summariser = Summariser({"": ["colour", "weight"]}, SummaryParams(max_characters=20))
-    summaries = summariser.summaries(Tokens(pl.Series(titles)), pl.Series([""] * len(titles)), spans.unique(["row", "label"]))
+    summaries = summariser.summaries(
+        Tokens(pl.Series(titles)), pl.Series([""] * len(titles)), spans.unique(["row", "label"])
+    )
     for title, summary in zip(titles, summaries, strict=True):
         assert len(summary) <= 20
         assert all(word in title for word in summary.split())
@@ -70,11 +80,16 @@ def test_the_product_is_what_the_entities_leave():
 
 @pytest.mark.parametrize(
     ("templates", "summary"),
-    [({}, "Apple iPad Mini 3 16GB Gold"), ({"Tech": "{condition} {brand} {product} {size}"}, "Refurbished Apple iPad Mini 3")],
+    [
+        ({}, "Apple iPad Mini 3 16GB Gold"),
+        ({"Tech": "{condition} {brand} {product} {size}"}, "Refurbished Apple iPad Mini 3"),
+    ],
 )
 def test_a_summary_follows_what_matters_or_the_user_s_template(templates, summary):
     summariser = Summariser({"Tech > Tablets": ["colour", "capacity"]}, SummaryParams(templates=templates))
-    assert summariser.summaries(Tokens(pl.Series([IPAD])), pl.Series(["Tech > Tablets"]), ipad_spans()).item() == summary
+    assert (
+        summariser.summaries(Tokens(pl.Series([IPAD])), pl.Series(["Tech > Tablets"]), ipad_spans()).item() == summary
+    )
 
 
 def test_what_matters_is_learned_for_each_category():

@@ -15,8 +15,12 @@ def client(workspace, processes):
 
 
 def test_routes_and_limits(client):
-    assert client.post("/brands", json={"title": ["Norix Rake", "", "Garden Hose"], "root_cat": [11450, None, "Garden"]}).json() == ["Norix", "", ""]
-    products = client.post("/extract/batch", json={"listings": [{"title": "Norix Rake, Red"}, {"title": None}], "top_k": 2}).json()
+    assert client.post(
+        "/brands", json={"title": ["Norix Rake", "", "Garden Hose"], "root_cat": [11450, None, "Garden"]}
+    ).json() == ["Norix", "", ""]
+    products = client.post(
+        "/extract/batch", json={"listings": [{"title": "Norix Rake, Red"}, {"title": None}], "top_k": 2}
+    ).json()
     assert (products[0]["predicted_attributes"], products[1]["predicted_category"]) == ({"colour": "Red"}, None)
     assert len(products[0]["predicted_category_alternatives"]) == 2
     assert client.post("/extract/batch", json={"listings": []}).json() == []
@@ -24,7 +28,12 @@ def test_routes_and_limits(client):
 
     assert client.post("/brands", json={"title": ["a"], "root_cat": []}).status_code == 422
     assert client.post("/brands", json={"title": ["a"] * 1001}).status_code == 422
-    assert client.post("/extract", content=rb'{"title": "\ud800"}', headers={"Content-Type": "application/json"}).status_code == 422
+    assert (
+        client.post(
+            "/extract", content=rb'{"title": "\ud800"}', headers={"Content-Type": "application/json"}
+        ).status_code
+        == 422
+    )
     assert client.post("/brands", content=iter([b" " * 2**20] * 9)).status_code == 413
     assert client.get("/health", headers={"Host": "elsewhere.example"}).status_code == 400
 

@@ -105,7 +105,14 @@ def test_overlaps_are_settled_in_order(spans):
     assert without_overlaps(frame).rows() == kept
 
 
-@given(st.lists(st.sampled_from(["Acme", " ", "  ", "&amp;", "&reg;", "&#39;", "<b>", "<br>", "\u200b", "e\u0301", "😀", "&nbsp;"]), max_size=8))
+@given(
+    st.lists(
+        st.sampled_from(
+            ["Acme", " ", "  ", "&amp;", "&reg;", "&#39;", "<b>", "<br>", "\u200b", "e\u0301", "😀", "&nbsp;"]
+        ),
+        max_size=8,
+    )
+)
 def test_offsets_lead_back_to_the_same_text_in_the_original(parts):
     originals = pl.Series(["x &amp;  y", "".join(parts)])
     cleaned = clean_text(originals)

@@ -29,7 +29,9 @@ def trained_on(tmp_path, rows, assignments=WITHOUT_KERAS):
 @pytest.mark.parametrize("architecture", ["nb", "forest", "cnn"])
 def test_classifier_architectures(workspace, architecture):
     folds = 0 if architecture == "cnn" else 2
-    workspace.set(f"classifier.architecture={architecture}", f"classifier.cross_validation_folds={folds}", "classifier.epochs=4")
+    workspace.set(
+        f"classifier.architecture={architecture}", f"classifier.cross_validation_folds={folds}", "classifier.epochs=4"
+    )
     workspace.stage("train_classifier")
     workspace.stage("evaluate")
     scores = workspace.json("reports/metrics.json")
@@ -61,8 +63,13 @@ def test_a_row_that_is_silent_on_an_attribute_does_not_teach_that_the_title_lack
         finish, material = draw.choice(["Brushed", "Rose Gold", "Matte"]), draw.choice(["Oak", "Steel", "Bamboo"])
         title = f"{material} {draw.choice(['Shelf', 'Tray', 'Desk Lamp'])} {finish} No {number}"
         rows.append({"title": title, "material": material, "finish": finish if number % 8 == 0 else None})
-    found = candidate(trained_on(tmp_path, pl.DataFrame(rows), assignments)).extract(["Oak Tray Rose Gold No 7", "Oak Tray No 7"])
-    assert list(map(json.loads, found["predicted_attributes"])) == [{"material": "Oak", "finish": "Rose Gold"}, {"material": "Oak"}]
+    found = candidate(trained_on(tmp_path, pl.DataFrame(rows), assignments)).extract(
+        ["Oak Tray Rose Gold No 7", "Oak Tray No 7"]
+    )
+    assert list(map(json.loads, found["predicted_attributes"])) == [
+        {"material": "Oak", "finish": "Rose Gold"},
+        {"material": "Oak"},
+    ]
 
 
 def test_aliases_and_blocked_words_need_no_retraining(workspace):
@@ -73,17 +80,27 @@ def test_aliases_and_blocked_words_need_no_retraining(workspace):
 
 
 def test_an_alias_is_learned_only_where_the_names_are_alike_and_the_rows_agree():
-    stated = pl.DataFrame({"brand": ["The Hillman Group", "BestNest", "Levi's", "LEVIS"], "rows": [9, 9, 5, 1], "spell": [6, 0, 5, 1]})
-    found = pl.DataFrame({"text": ["Hillman"] * 3 + ["Esschert"] * 3, "brand": ["The Hillman Group"] * 3 + ["BestNest"] * 3})
+    stated = pl.DataFrame(
+        {"brand": ["The Hillman Group", "BestNest", "Levi's", "LEVIS"], "rows": [9, 9, 5, 1], "spell": [6, 0, 5, 1]}
+    )
+    found = pl.DataFrame(
+        {"text": ["Hillman"] * 3 + ["Esschert"] * 3, "brand": ["The Hillman Group"] * 3 + ["BestNest"] * 3}
+    )
     spellings = dict(learn_spellings(stated, found).rows())
-    assert [spellings.get(key) for key in text_keys(pl.Series(["HILLMAN", "Esschert", "levis"]))] == ["The Hillman Group", None, "Levi's"]
+    assert [spellings.get(key) for key in text_keys(pl.Series(["HILLMAN", "Esschert", "levis"]))] == [
+        "The Hillman Group",
+        None,
+        "Levi's",
+    ]
 
 
 def test_conll_goes_out_and_trains_again(trained, tmp_path):
     (tmp_path / "titles.conll").write_text(trained.shelfwise("inspect", "tag", "--conll", "all").stdout)
     workspace = Workspace.create(tmp_path / "w", WITHOUT_KERAS, [tmp_path / "titles.conll"])
     workspace.repro()
-    before, after = (pl.read_parquet(each.path / "data/tag").filter(~pl.col("supplemented")) for each in (trained, workspace))
+    before, after = (
+        pl.read_parquet(each.path / "data/tag").filter(~pl.col("supplemented")) for each in (trained, workspace)
+    )
     both = after.join(before.drop_nulls("brand"), "title")
     assert len(both) > 1400
     assert both["spans"].equals(both["spans_right"])
@@ -95,17 +112,25 @@ def test_embeddings_from_glove_and_the_error_when_offline(workspace, tmp_path):
     workspace.set(f"tokenizer.embeddings={tmp_path}/glove.txt")
     workspace.stage("train_tokenizer")
     vocabulary = workspace.json("models/tokenizer/tokenizer.json")["model"]["vocab"]
-    rake, hose, mug = np.load(workspace.path / "models/tokenizer/embeddings.npy")[[vocabulary[word] + 1 for word in ("rake", "hose", "mug")]]
+    rake, hose, mug = np.load(workspace.path / "models/tokenizer/embeddings.npy")[
+        [vocabulary[word] + 1 for word in ("rake", "hose", "mug")]
+    ]
     assert rake.tolist() == hose.tolist() != mug.tolist()
 
     workspace.set("tokenizer.embeddings=sentence-transformers/all-MiniLM-L6-v2")
-    workspace.env |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty"), "HF_HUB_CACHE": str(tmp_path / "empty")}
+    workspace.env |= {
+        "HF_HUB_OFFLINE": "1",
+        "HF_HOME": str(tmp_path / "empty"),
+        "HF_HUB_CACHE": str(tmp_path / "empty"),
+    }
     assert "a GloVe text file, or to 'none'" in workspace.stage("train_tokenizer", code=2).stderr
 
 
 def test_a_required_gpu_that_is_absent_fails_before_any_work(workspace):
     workspace.env["CUDA_VISIBLE_DEVICES"] = "-1"
-    result = workspace.shelfwise("train", "--set", "training.device=gpu", "--set", "classifier.architecture=blend", code=2)
+    result = workspace.shelfwise(
+        "train", "--set", "training.device=gpu", "--set", "classifier.architecture=blend", code=2
+    )
     assert "sees no GPU" in result.stderr
 
 
@@ -122,6 +147,8 @@ def test_an_interrupted_training_resumes_and_ends_with_the_same_weights(trained_
 def test_the_networks_also_train_on_jax_with_no_polars():
     runner = Workspace(ROOT)
     runner.env["KERAS_BACKEND"] = "jax"
-    report = json.loads(runner.run("python", "-m", "benchmarks.gpu_check", "--device", "cpu", "--rows", "512").stdout.splitlines()[-1])
+    report = json.loads(
+        runner.run("python", "-m", "benchmarks.gpu_check", "--device", "cpu", "--rows", "512").stdout.splitlines()[-1]
+    )
     assert (report["backend"], report["imported_polars"]) == ("jax", False)
     assert all(each["last_loss"] < each["first_loss"] for each in report["networks"].values())

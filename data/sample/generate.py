@@ -20,7 +20,24 @@ KINDS = {
     ("Toys & Games", "Puzzles"): ["Jigsaw Puzzle 1000 Pieces", "Wooden Animal Puzzle", "3D Castle Puzzle"],
     ("Toys & Games", "Building Sets"): ["Building Blocks 200 pcs", "Magnetic Tiles Set", "Marble Run Kit"],
 }
-OPENINGS = ["Bren", "Cal", "Dov", "Elm", "Fen", "Gri", "Hal", "Jor", "Kes", "Lum", "Mar", "Nor", "Orv", "Quin", "Tal", "Vex"]
+OPENINGS = [
+    "Bren",
+    "Cal",
+    "Dov",
+    "Elm",
+    "Fen",
+    "Gri",
+    "Hal",
+    "Jor",
+    "Kes",
+    "Lum",
+    "Mar",
+    "Nor",
+    "Orv",
+    "Quin",
+    "Tal",
+    "Vex",
+]
 ENDINGS = ["ix", "ora", "wick", "ano", "etta", "ford", "ium", "sby", "ova", "dale"]
 SECOND_WORDS = ["", "", "", "", " Labs", " & Co", " Works", "'s"]
 ADJECTIVES = ["", "", "Premium ", "Classic ", "Heavy Duty ", "Compact ", "Deluxe ", "Professional "]
@@ -61,7 +78,9 @@ def main() -> None:
         "Garden Hose 50 ft, Green",
     ]
     with (folder / "listings.csv").open("w", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([("id", "title"), *((f"{at:04d}", title) for at, title in enumerate(titles, 1))])
+        csv.writer(file, lineterminator="\n").writerows(
+            [("id", "title"), *((f"{at:04d}", title) for at, title in enumerate(titles, 1))]
+        )
 
 
 if __name__ == "__main__":

@@ -29,24 +29,26 @@ def calibrate(ballots: list[Ballot], usual: list[float], taxonomy: Taxonomy, roo
 def _likeliest_weights(lessons: Lessons, usual: Array) -> Array:
     def loss(stretch: Array) -> float:
         weights = usual * np.exp(stretch)
-        chances = (softmax(np.tensordot(weights, scores, 1))[np.arange(len(answers)), answers] for scores, answers in lessons)
+        chances = (
+            softmax(np.tensordot(weights, scores, 1))[np.arange(len(answers)), answers] for scores, answers in lessons
+        )
         # The floor keeps a few wrong labels from flattening every score.
         return float(PRIOR_STRENGTH * stretch @ stretch - sum(np.log(chance + 1e-4).sum() for chance in chances))
 
     best = minimize(loss, np.zeros(len(usual)), method="L-BFGS-B", bounds=[(-6, 3)] * len(usual))
-    weights: Array = usual * np.exp(best.x)
-    return weights
+    return usual * np.exp(best.x)
 
 
 def _best_curve(lessons: Lessons, weights: Array) -> Array:
     """The bend that best foretells whether the top answer is right, which is what users ask of a score."""
     chances = [softmax(np.tensordot(weights, scores, 1)) for scores, _ in lessons]
     top = np.concatenate([[], *(each.max(1) for each in chances)])
-    right = np.concatenate([[], *(each.argmax(1) == answers for each, (_, answers) in zip(chances, lessons, strict=True))])
+    right = np.concatenate(
+        [[], *(each.argmax(1) == answers for each, (_, answers) in zip(chances, lessons, strict=True))]
+    )
 
     def loss(change: Array) -> float:
         bent = bend(top, STRAIGHT + change)
         return float(PRIOR_STRENGTH * change @ change - np.log(np.where(right, bent, 1 - bent) + 1e-9).sum())
 
-    curve: Array = STRAIGHT + minimize(loss, np.zeros(2), method="L-BFGS-B", bounds=[(-0.8, 2), (-3, 3)]).x
-    return curve
+    return STRAIGHT + minimize(loss, np.zeros(2), method="L-BFGS-B", bounds=[(-0.8, 2), (-3, 3)]).x

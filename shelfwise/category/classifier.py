@@ -72,7 +72,9 @@ class Classifier:
             rows = np.flatnonzero((likeliest == root) | every_root)
             columns = self.taxonomy.choices[root + 1]
             within = chances(root + 1, rows) if columns.stop - columns.start > 1 else 1
-            paths[rows, columns.start - roots.shape[1] : columns.stop - roots.shape[1]] = roots[rows, root, None] * within
+            paths[rows, columns.start - roots.shape[1] : columns.stop - roots.shape[1]] = (
+                roots[rows, root, None] * within
+            )
         return roots, paths
 
     def _predict(self, texts: pl.Series, top_k: int, floor: float) -> pl.DataFrame:
@@ -80,20 +82,28 @@ class Classifier:
         rows, root, names = np.arange(len(texts)), roots.argmax(1), pl.Series(self.taxonomy.paths)
         best = (paths * (self.taxonomy.root_of_path == root[:, None]) if top_k else paths).argmax(1)
         answers = pl.DataFrame(
-            {"category": names.gather(best), "score": paths[rows, best], "root": pl.Series(self.taxonomy.roots).gather(root)}
+            {
+                "category": names.gather(best),
+                "score": paths[rows, best],
+                "root": pl.Series(self.taxonomy.roots).gather(root),
+            }
         )
         if floor:
             answers = answers.with_columns(self._back_off(paths, best, floor))
         if top_k:
             top = np.argsort(-paths, axis=1, kind="stable")[:, :top_k]
             scores = np.take_along_axis(paths, top, 1).ravel().astype(np.float64).round(4)
-            ranked = pl.DataFrame({"row": np.repeat(rows, top.shape[1]), "category": names.gather(top.ravel()), "score": scores})
+            ranked = pl.DataFrame(
+                {"row": np.repeat(rows, top.shape[1]), "category": names.gather(top.ravel()), "score": scores}
+            )
             answers = answers.with_columns(alternatives=per_row(ranked, len(texts), pl.struct("category", "score")))
         return answers
 
     def _back_off(self, paths: Array, best: Array, floor: float) -> pl.DataFrame:
         """A node's probability is the sum over its paths, which stand side by side."""
-        nodes = self.taxonomy.ancestry.with_columns(first=pl.col("path").min().over("node"), last=pl.col("path").max().over("node"))
+        nodes = self.taxonomy.ancestry.with_columns(
+            first=pl.col("path").min().over("node"), last=pl.col("path").max().over("node")
+        )
         levels = pl.DataFrame({"path": best}).with_row_index("row").join(nodes, "path", maintain_order="left")
         sums = np.pad(paths.cumsum(1), ((0, 0), (1, 0)))
         row, first, last = (levels[column].to_numpy() for column in ("row", "first", "last"))
@@ -105,8 +115,7 @@ class Classifier:
 def bend(chances: Array, curve: Array) -> Array:
     """Platt's scaling. With noisy labels, sure answers are less often right than they seem, and unsure ones more."""
     chances = chances.astype(np.float64).clip(1e-7, 1 - 1e-7)
-    bent: Array = 1 / (1 + np.exp(-curve[0] * np.log(chances / (1 - chances)) - curve[1]))
-    return bent
+    return 1 / (1 + np.exp(-curve[0] * np.log(chances / (1 - chances)) - curve[1]))
 
 
 def _with_top_bent(chances: Array, curve: Array) -> Array:

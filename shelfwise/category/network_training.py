@@ -7,9 +7,9 @@ import polars as pl
 
 from shelfwise.category import networks
 from shelfwise.category.classifier import Calibration, Classifier
-from shelfwise.category.params import Calibration, ClassifierParams
+from shelfwise.category.params import ClassifierParams
 from shelfwise.category.taxonomy import Taxonomy
-from shelfwise.category.voters import NetworkVoter, encode
+from shelfwise.category.voters import PLACES, NetworkVoter, encode
 from shelfwise.neural.export import export, scorer
 from shelfwise.neural.plan import Recipe
 from shelfwise.neural.pretrained import PretrainedEncoder
@@ -17,6 +17,7 @@ from shelfwise.neural.runtime import NETWORK_FILE, OnnxNetwork
 from shelfwise.neural.trainer import fit
 from shelfwise.pipeline.examples import Examples
 from shelfwise.pipeline.training import TrainingRun
+from shelfwise.text.shapes import SHAPE_COUNT
 from shelfwise.text.tokens import Array, Tokens
 
 RECIPES = {
@@ -31,10 +32,12 @@ def fit_network(examples: Examples, taxonomy: Taxonomy, params: ClassifierParams
     pieces = run.pieces(params.encoder if params.architecture == "transformer" else None)
 
     def build() -> networks.CategoryNetwork:
+        tree, table = networks.Tree(taxonomy.lineage(), taxonomy.root_of_path), run.embedding_table()[:, :TABLE_WIDTH]
         if params.architecture == "transformer":
-            return networks.TransformerNetwork(taxonomy, PretrainedEncoder(params.encoder, pieces.marks()), params.dropout)
-        kind = networks.ConvolutionalNetwork if params.architecture == "cnn" else networks.AttentionNetwork
-        return kind(taxonomy, run.embedding_table()[:, :TABLE_WIDTH], params.dropout)
+            return networks.TransformerNetwork(tree, PretrainedEncoder(params.encoder, pieces.marks()), params.dropout)
+        if params.architecture == "cnn":
+            return networks.ConvolutionalNetwork(tree, table, params.dropout)
+        return networks.AttentionNetwork(tree, table, params.dropout, SHAPE_COUNT, PLACES)
 
     for chunk in examples.chunks():
         rows = encode(Tokens(chunk["text"]), pieces)

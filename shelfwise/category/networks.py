@@ -1,37 +1,40 @@
 """The classifier's Keras networks. Another architecture needs only its own `read`."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 from keras import ops
 
-from shelfwise.category.taxonomy import Taxonomy
-from shelfwise.category.voters import PLACES
 from shelfwise.neural.layers import piece_weights, table_weight
 from shelfwise.neural.pretrained import PretrainedEncoder
 from shelfwise.neural.sequences import Array
 from shelfwise.neural.trainer import Network
-from shelfwise.text.replace import numbered
-from shelfwise.text.shapes import SHAPE_COUNT
 
 # Each row of the table gets few updates, so it is stored small and scaled up, which makes it learn faster.
 TABLE_GAIN = 4
 
 
+class Tree(NamedTuple):
+    lineage: Array  # for each path, the numbers of its nodes, from 1, and then zeros
+    root_of_path: Array
+
+
 class CategoryNetwork(Network):
     """A path's score is the sum of its nodes' scores, so a rare path borrows from its siblings."""
 
-    def __init__(self, taxonomy: Taxonomy, width: int, dropout: float) -> None:
+    def __init__(self, tree: Tree, width: int, dropout: float) -> None:
         super().__init__()
-        nodes = taxonomy.ancestry["node"].unique(maintain_order=True).to_list()
-        path, depth = (taxonomy.ancestry[column].to_numpy() for column in ("path", "depth"))
-        self.lineage = np.zeros((len(taxonomy.paths), depth.max()), np.int32)
-        self.lineage[path, depth - 1] = numbered(taxonomy.ancestry["node"], nodes) + 1
-        self.root_of_path, self.root_count = taxonomy.root_of_path, len(taxonomy.roots)
+        self.lineage, self.root_of_path, self.root_count = (
+            tree.lineage,
+            tree.root_of_path,
+            int(tree.root_of_path.max()) + 1,
+        )
         self.dropout = keras.layers.Dropout(dropout)
         self.roots = keras.layers.Dense(self.root_count, dtype="float32")
-        self.nodes = self.add_weight(shape=(len(nodes) + 1, width), initializer="glorot_uniform", autocast=False)
+        self.nodes = self.add_weight(
+            shape=(int(tree.lineage.max()) + 1, width), initializer="glorot_uniform", autocast=False
+        )
 
     def read(self, batch: Any, training: bool) -> Any:
         """One vector for each listing."""
@@ -39,7 +42,9 @@ class CategoryNetwork(Network):
 
     def call(self, batch: Any, training: bool = False) -> Any:
         listing = ops.cast(self.dropout(self.read(batch, training), training=training), "float32")
-        paths = ops.sum(ops.take(self.nodes, self.lineage, axis=0) * (self.lineage > 0)[..., None].astype(np.float32), 1)
+        paths = ops.sum(
+            ops.take(self.nodes, self.lineage, axis=0) * (self.lineage > 0)[..., None].astype(np.float32), 1
+        )
         return ops.concatenate([self.roots(listing), ops.matmul(listing, ops.transpose(paths))], -1)
 
     def row_losses(self, batch: Any, scores: Any) -> Any:
@@ -53,8 +58,8 @@ class CategoryNetwork(Network):
 
 
 class TableNetwork(CategoryNetwork):
-    def __init__(self, taxonomy: Taxonomy, table: Array, width: int, dropout: float) -> None:
-        super().__init__(taxonomy, width, dropout)
+    def __init__(self, tree: Tree, table: Array, width: int, dropout: float) -> None:
+        super().__init__(tree, width, dropout)
         self.table = table_weight(self, table / TABLE_GAIN, trainable=True)
 
     def words(self, batch: Any) -> Any:
@@ -65,10 +70,10 @@ class TableNetwork(CategoryNetwork):
 class AttentionNetwork(TableNetwork):
     """A weighted mean of the words. Word order is left to the n-grams that it is blended with."""
 
-    def __init__(self, taxonomy: Taxonomy, table: Array, dropout: float) -> None:
-        super().__init__(taxonomy, table, 384, dropout)
-        self.shapes = keras.layers.Embedding(SHAPE_COUNT, table.shape[1])
-        self.places = keras.layers.Embedding(PLACES, 1, "zeros")
+    def __init__(self, tree: Tree, table: Array, dropout: float, shape_count: int, place_count: int) -> None:
+        super().__init__(tree, table, 384, dropout)
+        self.shapes = keras.layers.Embedding(shape_count, table.shape[1])
+        self.places = keras.layers.Embedding(place_count, 1, "zeros")
         self.salience = keras.layers.Dense(1, kernel_initializer="zeros")
         self.word_dropout = keras.layers.Dropout(dropout / 2)
         self.hidden = keras.layers.Dense(384, "relu")
@@ -83,8 +88,8 @@ class AttentionNetwork(TableNetwork):
 class ConvolutionalNetwork(TableNetwork):
     """ProductNER's three convolutions of 128 filters, five words wide, with pooling between them."""
 
-    def __init__(self, taxonomy: Taxonomy, table: Array, dropout: float) -> None:
-        super().__init__(taxonomy, table, 128, dropout)
+    def __init__(self, tree: Tree, table: Array, dropout: float) -> None:
+        super().__init__(tree, table, 128, dropout)
         self.convolutions = [keras.layers.Conv1D(128, 5, padding="same", activation="relu") for _ in range(3)]
         self.hidden = keras.layers.Dense(128, "relu")
 
@@ -98,8 +103,8 @@ class ConvolutionalNetwork(TableNetwork):
 
 
 class TransformerNetwork(CategoryNetwork):
-    def __init__(self, taxonomy: Taxonomy, encoder: PretrainedEncoder, dropout: float) -> None:
-        super().__init__(taxonomy, encoder.width, dropout)
+    def __init__(self, tree: Tree, encoder: PretrainedEncoder, dropout: float) -> None:
+        super().__init__(tree, encoder.width, dropout)
         self.encoder = encoder
 
     def read(self, batch: Any, training: bool) -> Any:

@@ -58,7 +58,9 @@ SparseModel = Linear | Forest
 
 
 def save_models(models: dict[int, SparseModel], folder: Path) -> None:
-    arrays: dict[str, Any] = {f"{choice}.{part}": values for choice, model in models.items() for part, values in asdict(model).items()}
+    arrays: dict[str, Any] = {
+        f"{choice}.{part}": values for choice, model in models.items() for part, values in asdict(model).items()
+    }
     np.savez(folder / MODELS_FILE, **arrays)
 
 

@@ -48,13 +48,17 @@ def fit_sparse(kind: str, examples: Examples, taxonomy: Taxonomy, seed: int, fol
     return voter
 
 
-def cross_validate(kind: str, examples: Examples, taxonomy: Taxonomy, calibration: Calibration, folds: int, seed: int) -> dict[str, float]:
+def cross_validate(
+    kind: str, examples: Examples, taxonomy: Taxonomy, calibration: Calibration, folds: int, seed: int
+) -> dict[str, float]:
     """Accuracy over finished labels, and the roots' mean one-against-the-rest AUC, from folds of the training rows."""
     rows = examples.training.with_columns(fold=lot(max(folds, 2))).collect()
     right, roots, chances = [], [], []
     for (fold,), held_out in rows.sort("fold").group_by("fold", maintain_order=True):
         voter = _fit_voter(kind, rows.filter(pl.col("fold") != fold), taxonomy, seed)
-        root_chances, path_chances = Classifier(taxonomy, [voter], calibration).probabilities(Tokens(held_out["text"]), False)
+        root_chances, path_chances = Classifier(taxonomy, [voter], calibration).probabilities(
+            Tokens(held_out["text"]), False
+        )
         root, path = taxonomy.targets(held_out["category"])
         right.append((path_chances.argmax(1) == path)[path >= 0])
         roots.append(root)
@@ -75,13 +79,17 @@ def _fit_voter(kind: str, rows: pl.DataFrame, taxonomy: Taxonomy, seed: int) -> 
     return SparseVoter(ngrams, _fit_choices(kind, features, *taxonomy.targets(rows["category"]), taxonomy, seed))
 
 
-def _fit_choices(kind: str, features: sparse.csr_array, roots: Array, paths: Array, taxonomy: Taxonomy, seed: int) -> dict[int, SparseModel]:
-    fit: Fit = {"svm": _fit_svm, "nb": _fit_bayes, "forest": _fit_forest}[kind]
+def _fit_choices(
+    kind: str, features: sparse.csr_array, roots: Array, paths: Array, taxonomy: Taxonomy, seed: int
+) -> dict[int, SparseModel]:
+    fits: dict[str, Fit] = {"svm": _fit_svm, "nb": _fit_bayes, "forest": _fit_forest}
     models = {}
-    for choice, (columns, (rows, answers)) in enumerate(zip(taxonomy.choices, taxonomy.lessons(roots, paths), strict=True)):
+    for choice, (columns, (rows, answers)) in enumerate(
+        zip(taxonomy.choices, taxonomy.lessons(roots, paths), strict=True)
+    ):
         if len(np.unique(answers)) > 1:
-            log.info(f"{kind}: {columns.stop - columns.start:,} {'paths under ' + taxonomy.roots[choice - 1] if choice else 'roots'}")
-            models[choice] = fit(features[rows], answers, columns.stop - columns.start, seed)
+            log.info(f"{kind}: choosing {'under ' + taxonomy.roots[choice - 1] if choice else 'the root'}")
+            models[choice] = fits[kind](features[rows], answers, columns.stop - columns.start, seed)
     return models
 
 
@@ -121,7 +129,9 @@ def _fit_bayes(features: sparse.csr_array, answers: Array, count: int, seed: int
 
 def _linear(weights: sparse.csr_array, bias: Array, per_unit: Array) -> Linear:
     indices, indptr = weights.indices.astype(np.int32), weights.indptr.astype(np.int32)
-    return Linear(weights.data.astype(np.float32), indices, indptr, bias.astype(np.float32), per_unit.astype(np.float32))
+    return Linear(
+        weights.data.astype(np.float32), indices, indptr, bias.astype(np.float32), per_unit.astype(np.float32)
+    )
 
 
 def _fit_forest(features: sparse.csr_array, answers: Array, count: int, seed: int) -> Forest:
@@ -130,8 +140,12 @@ def _fit_forest(features: sparse.csr_array, answers: Array, count: int, seed: in
     for number in range(TREES):
         forest = RandomForestClassifier(1, random_state=seed * TREES + number).fit(by_column, answers)
         tree = forest.estimators_[0].tree_
-        left, right = (np.where(child >= 0, child + starts[-1], -1) for child in (tree.children_left, tree.children_right))
-        nodes.append((tree.feature.copy(), tree.threshold.copy(), left, right, forest.classes_[tree.value[:, 0].argmax(1)]))
+        left, right = (
+            np.where(child >= 0, child + starts[-1], -1) for child in (tree.children_left, tree.children_right)
+        )
+        nodes.append(
+            (tree.feature.copy(), tree.threshold.copy(), left, right, forest.classes_[tree.value[:, 0].argmax(1)])
+        )
         starts.append(starts[-1] + tree.node_count)
     feature, threshold, left, right, answer = map(np.concatenate, zip(*nodes, strict=True))
     return Forest(np.array(starts[:-1]), feature, threshold, left, right, answer, np.array(count))

@@ -57,8 +57,19 @@ class Taxonomy:
             levels.with_row_index("path")
             .with_columns(depth=pl.int_ranges(1, pl.col("levels").list.len() + 1))
             .explode("depth")
-            .select(pl.col("path").cast(pl.Int64), "depth", node=pl.col("levels").list.head("depth").list.join(PATH_SEPARATOR))
+            .select(
+                pl.col("path").cast(pl.Int64),
+                "depth",
+                node=pl.col("levels").list.head("depth").list.join(PATH_SEPARATOR),
+            )
         )
+
+    def lineage(self) -> Array:
+        """For each path, the numbers of its nodes, from 1, and then zeros."""
+        path, depth, node = self.ancestry.get_columns()
+        lineage = np.zeros((len(self.paths), depth.to_numpy().max()), np.int32)
+        lineage[path.to_numpy(), depth.to_numpy() - 1] = node.rank("dense").to_numpy()
+        return lineage
 
     def targets(self, categories: pl.Series) -> tuple[Array, Array]:
         """Each row's root number and path number. An unfinished or unknown label has -1."""

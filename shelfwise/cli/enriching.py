@@ -24,16 +24,34 @@ LACKING_PATHS_SHOWN = 20
 def add_commands(commands: Commands) -> None:
     parser = command(commands, extract)
     given = parser.add_mutually_exclusive_group()
-    given.add_argument("input", nargs="?", default="-", metavar="INPUT", help="a file, a URL, - for standard input, or a title in quotes")
+    given.add_argument(
+        "input",
+        nargs="?",
+        default="-",
+        metavar="INPUT",
+        help="a file, a URL, - for standard input, or a title in quotes",
+    )
     given.add_argument("--title", help="a title that could be taken for a file's name")
     shared.add_output(parser)
     shared.add_model(parser)
-    parser.add_argument("--top-k", type=shared.whole_number, default=0, metavar="K", help="add the K likeliest categories")
-    parser.add_argument("--floor", type=shared.share, default=0, help="stop each category at its deepest level that is this likely")
-    parser.add_argument("--taxonomy", metavar="FILE", help="map categories to your own, by a table with the columns 'from' and 'to'")
-    parser.add_argument("--disagreements", metavar="FILE", help="list the rows whose own brand or category looks wrong, worst first")
-    parser.add_argument("--confidence", type=shared.share, default=0.8, help="how sure a disagreement must be (default: %(default)s)")
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler (default: cluster.scheduler in params.yaml)")
+    parser.add_argument(
+        "--top-k", type=shared.whole_number, default=0, metavar="K", help="add the K likeliest categories"
+    )
+    parser.add_argument(
+        "--floor", type=shared.share, default=0, help="stop each category at its deepest level that is this likely"
+    )
+    parser.add_argument(
+        "--taxonomy", metavar="FILE", help="map categories to your own, by a table with the columns 'from' and 'to'"
+    )
+    parser.add_argument(
+        "--disagreements", metavar="FILE", help="list the rows whose own brand or category looks wrong, worst first"
+    )
+    parser.add_argument(
+        "--confidence", type=shared.share, default=0.8, help="how sure a disagreement must be (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="a Dask scheduler (default: cluster.scheduler in params.yaml)"
+    )
     shared.add_columns(parser)
 
     parser = command(commands, enrich)
@@ -81,10 +99,18 @@ def extract(options: Options) -> None:
             output.write([row])
         return
 
-    request = Request(shared.columns_of(options), options.encoding, options.top_k, options.floor, options.confidence if doubts else None)
+    request = Request(
+        shared.columns_of(options),
+        options.encoding,
+        options.top_k,
+        options.floor,
+        options.confidence if doubts else None,
+    )
     progress, started = Progress(), time.monotonic()
     scheduler = options.scheduler or configured_scheduler()
-    summary = enrich_file(extractor, options.input, output, request, taxonomy, scheduler, lambda rows: progress.update(f"{rows:,} rows"))
+    summary = enrich_file(
+        extractor, options.input, output, request, taxonomy, scheduler, lambda rows: progress.update(f"{rows:,} rows")
+    )
     where = "" if options.output == "-" else f" to {options.output}"
     progress.say(f"Wrote {summary.rows:,} rows{where} in {time.monotonic() - started:.1f} s.")
     if doubts:
@@ -119,7 +145,11 @@ def evaluate(options: Options) -> None:
     from shelfwise.workspace.overview import as_table
 
     scores = evaluate_file(Extractor.load(options.model), options.input, shared.columns_of(options), options.encoding)
-    print(json.dumps(scores, indent=1) if options.json else as_table([{"score": name, "value": value} for name, value in scores.items()]))
+    print(
+        json.dumps(scores, indent=1)
+        if options.json
+        else as_table([{"score": name, "value": value} for name, value in scores.items()])
+    )
     if scores.get("rows_seen_in_training"):
         note(f"The model learned from {scores['rows_seen_in_training']:,} of these titles, which flatters its scores.")
 

@@ -15,8 +15,14 @@ def add_commands(commands: Commands) -> None:
     mode.add_argument("--id", help="follow one product through every stage")
     mode.add_argument("--sql", help="query the tables parse, normalize, trim, supplement, tag, rejects and predictions")
     mode.add_argument("--reason", help="show the rows that the stage rejected for this reason")
-    mode.add_argument("--conll", choices=["train", "validation", "test", "unseen_brand", "all"], help="print a split's tagged titles as CoNLL")
-    parser.add_argument("-n", "--rows", type=whole_number, help="how many rows to show (default: 5, or 1,000 with --sql)")
+    mode.add_argument(
+        "--conll",
+        choices=["train", "validation", "test", "unseen_brand", "all"],
+        help="print a split's tagged titles as CoNLL",
+    )
+    parser.add_argument(
+        "-n", "--rows", type=whole_number, help="how many rows to show (default: 5, or 1,000 with --sql)"
+    )
     add_json(parser)
 
     command(commands, report).add_argument("-o", "--output", type=Path, help="default: reports/runs/VERSION.html")

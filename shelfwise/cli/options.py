@@ -17,7 +17,9 @@ ROLES = ("title", "description", "brand", "category", "attributes", "id")
 def command(commands: Commands, run: Callable[[Options], None], name: str | None = None) -> argparse.ArgumentParser:
     """A command named and described by its function."""
     description = run.__doc__ or ""
-    parser: argparse.ArgumentParser = commands.add_parser(name or run.__name__, help=description.splitlines()[0], description=description)
+    parser: argparse.ArgumentParser = commands.add_parser(
+        name or run.__name__, help=description.splitlines()[0], description=description
+    )
     parser.set_defaults(run=run)
     return parser
 
@@ -35,7 +37,9 @@ def share(text: str) -> float:
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", default="models/current", metavar="DIR", help="a model's folder (default: %(default)s)")
+    parser.add_argument(
+        "--model", default="models/current", metavar="DIR", help="a model's folder (default: %(default)s)"
+    )
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -56,9 +60,18 @@ def columns_of(options: Options) -> "Columns":
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", default="-", help="a .csv, .tsv, .xlsx, .parquet or .jsonl file or URL (default: standard output)")
-    parser.add_argument("--format", choices=["csv", "tsv", "xlsx", "parquet", "jsonl"], help="where the output's name does not say")
-    parser.add_argument("--raw-csv", action="store_true", help="put no apostrophe before cells that a spreadsheet would run as formulas")
+    parser.add_argument(
+        "-o",
+        "--output",
+        default="-",
+        help="a .csv, .tsv, .xlsx, .parquet or .jsonl file or URL (default: standard output)",
+    )
+    parser.add_argument(
+        "--format", choices=["csv", "tsv", "xlsx", "parquet", "jsonl"], help="where the output's name does not say"
+    )
+    parser.add_argument(
+        "--raw-csv", action="store_true", help="put no apostrophe before cells that a spreadsheet would run as formulas"
+    )
 
 
 def output_of(options: Options) -> "Output":

@@ -16,35 +16,67 @@ if TYPE_CHECKING:
 
     from shelfwise.prose.documents import Documents
 
-METHODS = "coverage keywords frequency sumbasic luhn edmundson lsa textrank lexrank kl compress fuse pointer-generator bart"
+METHODS = (
+    "coverage keywords frequency sumbasic luhn edmundson lsa textrank lexrank kl compress fuse pointer-generator bart"
+)
 ATTENTION_ROWS = 50
 
 
 def add_commands(commands: Commands) -> None:
     parser = _text_command(commands, summarize)
-    parser.add_argument("--method", choices=METHODS.split(), default="coverage", metavar="METHOD", help=f"{', '.join(METHODS.split())} (default: the first)")
-    parser.add_argument("--length", type=whole_number, help="sentences (default: 3), or words for keywords (default: 10)")
+    parser.add_argument(
+        "--method",
+        choices=METHODS.split(),
+        default="coverage",
+        metavar="METHOD",
+        help=f"{', '.join(METHODS.split())} (default: the first)",
+    )
+    parser.add_argument(
+        "--length", type=whole_number, help="sentences (default: 3), or words for keywords (default: 10)"
+    )
     parser.add_argument("--reference", metavar="COLUMN", help="report ROUGE against this column of summaries")
-    parser.add_argument("--weighting", choices=["tfidf", "frequency"], default="tfidf", help="for keywords (default: %(default)s)")
+    parser.add_argument(
+        "--weighting", choices=["tfidf", "frequency"], default="tfidf", help="for keywords (default: %(default)s)"
+    )
     parser.add_argument("--group-by", metavar="COLUMN", help="for fuse: fuse the rows that share this column's value")
-    parser.add_argument("--model", help="for compress, pointer-generator and bart: a folder, or a Hugging Face name for bart")
-    parser.add_argument("--attention", type=Path, metavar="PAGE", help="for pointer-generator: write an HTML view of its attention")
+    parser.add_argument(
+        "--model", help="for compress, pointer-generator and bart: a folder, or a Hugging Face name for bart"
+    )
+    parser.add_argument(
+        "--attention", type=Path, metavar="PAGE", help="for pointer-generator: write an HTML view of its attention"
+    )
 
     parser = _text_command(commands, themes)
-    parser.add_argument("-k", "--k", type=whole_number, help="how many themes (default: the number that separates best)")
+    parser.add_argument(
+        "-k", "--k", type=whole_number, help="how many themes (default: the number that separates best)"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--map", type=Path, metavar="PAGE", help="write an HTML map")
     parser.add_argument("--save", type=Path, metavar="FILE", help="save the themes")
     parser.add_argument("--model", type=Path, metavar="FILE", help="assign rows to saved themes")
 
     parser = _text_command(commands, annotate)
-    parser.add_argument("--pipeline", default="en_core_web_sm", help="a spaCy pipeline's name or folder (default: %(default)s)")
-    parser.add_argument("--entity", action="append", default=[], metavar="TYPE", help="keep only rows with an organisation, person, place, money…")
+    parser.add_argument(
+        "--pipeline", default="en_core_web_sm", help="a spaCy pipeline's name or folder (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--entity",
+        action="append",
+        default=[],
+        metavar="TYPE",
+        help="keep only rows with an organisation, person, place, money…",
+    )
 
 
 def _text_command(commands: Commands, run: Callable[[Options], None]) -> argparse.ArgumentParser:
     parser = command(commands, run)
-    parser.add_argument("input", nargs="?", default="-", metavar="INPUT", help="a table, a text file, a saved page, a URL, or - for standard input")
+    parser.add_argument(
+        "input",
+        nargs="?",
+        default="-",
+        metavar="INPUT",
+        help="a table, a text file, a saved page, a URL, or - for standard input",
+    )
     parser.add_argument("--column", help="default: text, else the description, else the title")
     parser.add_argument("--encoding", metavar="NAME", help="where it cannot be told from the file")
     add_output(parser)
@@ -95,12 +127,16 @@ def summarize(options: Options) -> None:
         if getattr(options, option) and options.method != method:
             raise ShelfwiseError(f"--{option.replace('_', '-')} goes with --method {method}.")
     with _documents(options, options.attention, titles_first=bool(options.group_by)) as documents:
-        reference, group = (name and named_column(name, documents.table) for name in (options.reference, options.group_by))
+        reference, group = (
+            name and named_column(name, documents.table) for name in (options.reference, options.group_by)
+        )
         if group:
             rows = pl.concat(documents.blocks())
             results = iter([(rows, fuse_groups(documents.texts(rows), rows[group]))])
         else:
-            results = summarise_rows(documents, load_method(options.method, options.length, options.model, options.weighting == "tfidf"))
+            results = summarise_rows(
+                documents, load_method(options.method, options.length, options.model, options.weighting == "tfidf")
+            )
         scores = []
 
         def scored() -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
@@ -115,11 +151,16 @@ def summarize(options: Options) -> None:
             output_of(options).write_text(f"{next(results)[1].item()}\n")
         if reference:
             means = pl.concat(scores).mean().fill_null(0).row(0)
-            note("ROUGE-1 {:.4f}, ROUGE-2 {:.4f}, ROUGE-L {:.4f}".format(*means) + f", on {sum(map(len, scores)):,} rows.")
+            note(
+                "ROUGE-1 {:.4f}, ROUGE-2 {:.4f}, ROUGE-L {:.4f}".format(*means)
+                + f", on {sum(map(len, scores)):,} rows."
+            )
         if options.attention:
             from shelfwise.prose.generation.writer import write_attention_page
 
-            write_attention_page(options.model, documents.texts(next(documents.blocks()).head(ATTENTION_ROWS)), options.attention)
+            write_attention_page(
+                options.model, documents.texts(next(documents.blocks()).head(ATTENTION_ROWS)), options.attention
+            )
 
 
 def themes(options: Options) -> None:
@@ -140,7 +181,11 @@ def themes(options: Options) -> None:
             found, texts, silhouettes = find_themes(texts, options.k, options.seed)
             if silhouettes:
                 best = sorted(silhouettes, key=silhouettes.__getitem__, reverse=True)[:3]
-                note("The best k by silhouette: " + ", ".join(f"{k} ({silhouettes[k]:.3f})" for k in best) + ". Set another with -k.")
+                note(
+                    "The best k by silhouette: "
+                    + ", ".join(f"{k} ({silhouettes[k]:.3f})" for k in best)
+                    + ". Set another with -k."
+                )
             sizes = enumerate(zip(found.names.tolist(), np.bincount(found.labels) / len(found.labels), strict=True), 1)
             note(as_table([{"theme": number, "share": share, "name": name} for number, (name, share) in sizes]))
             if options.save:

@@ -23,7 +23,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--timezone", default="UTC", help="such as Europe/Paris (default: %(default)s)")
     parser.add_argument("--port", type=int, default=4200, help="for the local Prefect server (default: %(default)s)")
     parser.add_argument("--enrich", nargs=2, metavar=("FOLDER", "OUTPUT"), help="also enrich the new files in a folder")
-    parser.add_argument("--enrich-cron", default="*/10 * * * *", metavar="CRON", help="when to look for them (default: %(default)s)")
+    parser.add_argument(
+        "--enrich-cron", default="*/10 * * * *", metavar="CRON", help="when to look for them (default: %(default)s)"
+    )
 
     add_json(command(commands, models))
 
@@ -31,7 +33,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("version", nargs="?", help="a stored version, which goes in without the gate")
     parser.add_argument("--force", action="store_true", help="skip the gate")
 
-    command(commands, rollback).add_argument("version", nargs="?", help="default: the one in use before the current one")
+    command(commands, rollback).add_argument(
+        "version", nargs="?", help="default: the one in use before the current one"
+    )
 
 
 def _add_settings(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +43,9 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
         "--source", action="append", default=[], metavar="PATH|URL|NAME",
         help="a file, folder, URL or dump such as amazon-2023:All_Beauty; repeat it for several; saved to params.yaml",
     )  # fmt: skip
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="such as ner.epochs=5; saved to params.yaml")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="such as ner.epochs=5; saved to params.yaml"
+    )
 
 
 def init(options: Options) -> None:
@@ -47,7 +53,10 @@ def init(options: Options) -> None:
     from shelfwise.workspace import setup
     from shelfwise.workspace.settings import update_params
 
-    sources = [os.path.relpath(source, options.folder) if _is_inside(source, options.folder) else _from_anywhere(source) for source in options.source]
+    sources = [
+        os.path.relpath(source, options.folder) if _is_inside(source, options.folder) else _from_anywhere(source)
+        for source in options.source
+    ]
     with setup.laying_out(options.folder), contextlib.chdir(options.folder):
         update_params(sources, options.set)
         setup.remember_python()
@@ -82,7 +91,12 @@ def schedule(options: Options) -> None:
 
     require_workspace()
     inbox, output = options.enrich or (None, None)
-    plan = {"cron": options.cron, "timezone": options.timezone, "port": options.port, "enrich_cron": options.enrich_cron}
+    plan = {
+        "cron": options.cron,
+        "timezone": options.timezone,
+        "port": options.port,
+        "enrich_cron": options.enrich_cron,
+    }
     run_flow("schedule", json.dumps(plan | {"inbox": inbox, "output": output}))
 
 

@@ -43,7 +43,9 @@ class Extractor:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Travel to a worker as the model's files."""
-        return _from_files, ({name: (self.folder / name).read_bytes() for name in [MANIFEST_FILE, *self.manifest["files"]]},)
+        return _from_files, (
+            {name: (self.folder / name).read_bytes() for name in [MANIFEST_FILE, *self.manifest["files"]]},
+        )
 
     @classmethod
     def load(cls, folder: str | PathLike[str] = CURRENT) -> "Extractor":
@@ -52,11 +54,18 @@ class Extractor:
 
     @overload
     def extract(
-        self, listings: str | Sequence[str | None] | pl.Series | pl.DataFrame, *, columns: dict[str, str] | None = ..., top_k: int = ..., floor: float = ...
+        self,
+        listings: str | Sequence[str | None] | pl.Series | pl.DataFrame,
+        *,
+        columns: dict[str, str] | None = ...,
+        top_k: int = ...,
+        floor: float = ...,
     ) -> pl.DataFrame: ...
 
     @overload
-    def extract(self, listings: "pd.DataFrame", *, columns: dict[str, str] | None = ..., top_k: int = ..., floor: float = ...) -> "pd.DataFrame": ...
+    def extract(
+        self, listings: "pd.DataFrame", *, columns: dict[str, str] | None = ..., top_k: int = ..., floor: float = ...
+    ) -> "pd.DataFrame": ...
 
     def extract(self, listings: Any, *, columns: dict[str, str] | None = None, top_k: int = 0, floor: float = 0) -> Any:
         """Return the listings with the `predicted_` columns added: a pandas frame for one, and else a Polars frame.
@@ -70,14 +79,19 @@ class Extractor:
         finder.check(frame.columns, "The frame")
         with workers() as pool:
             blocks = list(frame.iter_slices(BLOCK_ROWS)) or [frame]
-            added = pl.concat(pool.map(lambda block: self.predict(to_listings(block, finder, labels=False), top_k, floor, spans=True), blocks))
+            added = pl.concat(
+                pool.map(
+                    lambda block: self.predict(to_listings(block, finder, labels=False), top_k, floor, spans=True),
+                    blocks,
+                )
+            )
         if not hasattr(listings, "assign"):
             return frame.hstack(beside(added, frame.columns))
         added = beside(added, [str(name) for name in listings.columns])
         return listings.assign(**{column.name: column.to_pandas().to_numpy() for column in added})
 
     def predict(self, listings: pl.DataFrame, top_k: int = 0, floor: float = 0, spans: bool = False) -> pl.DataFrame:
-        """The `predicted_` columns for rows with a `title`, `description` and `category`. A row with no words in its title gets nulls."""
+        """The `predicted_` columns for rows with a `title`, `description` and `category`. Empty titles get nulls."""
         if top_k < 0 or not 0 <= floor <= 1:
             raise ShelfwiseError("The number of alternatives cannot be negative, and the floor is from 0 to 1.")
         given = listings["title"].str.head(MAX_TITLE_CHARACTERS)
@@ -141,7 +155,9 @@ def _as_frame(listings: Any, finder: Columns) -> pl.DataFrame:
         used = [name for name in listings.columns if finder.is_used(str(name))] or list(listings.columns)
         return pl.DataFrame({str(name): _pandas_cells(listings[name]) for name in used})
     titles = [listings] if isinstance(listings, str) else listings
-    return pl.DataFrame({"title": _pandas_cells(titles) if hasattr(titles, "notna") else pl.Series(titles, dtype=pl.String)})
+    return pl.DataFrame(
+        {"title": _pandas_cells(titles) if hasattr(titles, "notna") else pl.Series(titles, dtype=pl.String)}
+    )
 
 
 def _pandas_cells(column: Any) -> pl.Series:

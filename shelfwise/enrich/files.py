@@ -9,19 +9,19 @@ import numpy as np
 import polars as pl
 
 from shelfwise.enrich.extractor import Extractor
-from shelfwise.enrich.review import TaxonomyMap, disagreements
 from shelfwise.enrich.manifest import LEARNED_TITLES_FILE
+from shelfwise.enrich.review import TaxonomyMap, disagreements
 from shelfwise.enrich.scores import judge, score
 from shelfwise.errors import ShelfwiseError
-from shelfwise.pipeline.examples import short_title_key
-from shelfwise.text.listing import blank_placeholder_brands, clean_listings
-from shelfwise.text.tokens import text_keys
 from shelfwise.files.columns import Columns
 from shelfwise.files.listings import to_listings
 from shelfwise.files.reader import open_table
 from shelfwise.files.table import LINE, Block, beside, refuse_problems
 from shelfwise.files.writers import Output
+from shelfwise.pipeline.examples import short_title_key
 from shelfwise.pipeline.shards import workers
+from shelfwise.text.listing import blank_placeholder_brands, clean_listings
+from shelfwise.text.tokens import text_keys
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,9 @@ def enrich_file(
         request.columns.check(table.columns, table.name)
 
         def blocks() -> Iterator[pl.DataFrame]:
-            for rows, added, doubts in pool.map(partial(_enrich_block, table.name, request), table.blocks(None), extractor):
+            for rows, added, doubts in pool.map(
+                partial(_enrich_block, table.name, request), table.blocks(None), extractor
+            ):
                 added = taxonomy.add_to(added) if taxonomy else added
                 summary.rows += len(rows)
                 summary.untitled += added["predicted_summary"].null_count()
@@ -73,7 +75,9 @@ def enrich_file(
     return summary
 
 
-def _enrich_block(name: str, request: Request, block: Block, extractor: Extractor) -> tuple[pl.DataFrame, pl.DataFrame, list[pl.DataFrame]]:
+def _enrich_block(
+    name: str, request: Request, block: Block, extractor: Extractor
+) -> tuple[pl.DataFrame, pl.DataFrame, list[pl.DataFrame]]:
     rows = refuse_problems(block(), name)
     listings = to_listings(rows, request.columns, labels=request.confidence is not None)
     added = extractor.predict(listings, request.top_k, request.floor)
@@ -87,9 +91,14 @@ def evaluate_file(extractor: Extractor, location: str, columns: Columns, encodin
     """The scores that the evaluate stage gives, on the rows of a labelled file that have a title."""
     with open_table(location, columns.is_used, encoding, survey=False) as table:
         columns.check(table.columns, table.name)
-        listings = (to_listings(refuse_problems(block(), table.name), columns) for block in table.blocks(columns.is_used))
+        listings = (
+            to_listings(refuse_problems(block(), table.name), columns) for block in table.blocks(columns.is_used)
+        )
         judged = pl.concat(
-            judge(extractor.model, blank_placeholder_brands(clean_listings(rows)).drop_nulls("title")).drop("description") for rows in listings
+            judge(extractor.model, blank_placeholder_brands(clean_listings(rows)).drop_nulls("title")).drop(
+                "description"
+            )
+            for rows in listings
         )
     scores = score(judged)
     if scores.keys() == {"rows"}:

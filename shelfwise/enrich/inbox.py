@@ -21,7 +21,9 @@ class Inbox:
         if folder.resolve().is_relative_to(output.resolve()):
             raise ShelfwiseError(f"The output folder {output} must not be, or hold, {folder}.")
         self._folder, self._output = folder, output
-        self._ledger: dict[str, dict[str, Any]] = read_json(output / LEDGER_FILE) if (output / LEDGER_FILE).exists() else {}
+        self._ledger: dict[str, dict[str, Any]] = (
+            read_json(output / LEDGER_FILE) if (output / LEDGER_FILE).exists() else {}
+        )
 
     def new_files(self) -> list[Path]:
         """A file whose content has changed is new again."""
@@ -44,4 +46,6 @@ class Inbox:
     def _is_done(self, file: Path) -> bool:
         name = str(file.relative_to(self._folder))
         entry = self._ledger.get(name)
-        return entry is not None and (entry["stamp"] == SourceFile(name, file).fingerprint() or entry["hash"] == content_hash([file]))
+        return entry is not None and (
+            entry["stamp"] == SourceFile(name, file).fingerprint() or entry["hash"] == content_hash([file])
+        )

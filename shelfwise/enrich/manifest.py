@@ -14,7 +14,11 @@ LEARNED_TITLES_FILE = "learned_titles.npy"
 
 
 def write_manifest(folder: Path, facts: dict[str, Any]) -> None:
-    files = {path.relative_to(folder).as_posix(): content_hash([path]) for path in sorted(folder.rglob("*")) if path.is_file()}
+    files = {
+        path.relative_to(folder).as_posix(): content_hash([path])
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    }
     write_json(folder / MANIFEST_FILE, {"format_version": FORMAT_VERSION, **facts, "files": files})
 
 

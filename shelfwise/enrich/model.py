@@ -20,7 +20,15 @@ from shelfwise.text.tokens import Tokens
 CLASSIFIER_FOLDER, TAGGER_FOLDER = "classifier", "ner"
 PRIORITIES_FILE = "summary.json"
 SPAN_SCHEMA = pl.Schema(
-    {"row": pl.Int64(), "label": pl.String(), "start": pl.Int64(), "end": pl.Int64(), "score": pl.Float64(), "text": pl.String(), "value": pl.String()}
+    {
+        "row": pl.Int64(),
+        "label": pl.String(),
+        "start": pl.Int64(),
+        "end": pl.Int64(),
+        "score": pl.Float64(),
+        "text": pl.String(),
+        "value": pl.String(),
+    }
 )
 # Other names that a catalogue may have for what a rule finds.
 RULE_SYNONYMS = {"color": "colour", "mpn": "model_number", "item_model_number": "model_number", "pack_size": "count"}
@@ -62,17 +70,25 @@ class Model:
             texts = listings.select(joined_text(self.description_characters)).to_series()
             categories = self.classifier.predict(texts, top_k, floor)
         else:
-            categories = pl.DataFrame(schema={"category": pl.String, "score": pl.Float32, "root": pl.String}).clear(len(listings))
+            categories = pl.DataFrame(schema={"category": pl.String, "score": pl.Float32, "root": pl.String}).clear(
+                len(listings)
+            )
         given = listings["category"]
         trusted = given.list.first().is_in(self.tagger.roots if self.tagger else []).fill_null(False)
         tokens = title_tokens(listings["title"])
         roots = given.list.first().zip_with(trusted, categories["root"])
-        learned = self.tagger.spans(tokens, roots).cast(SPAN_SCHEMA) if self.tagger else pl.DataFrame(schema=SPAN_SCHEMA)
+        learned = (
+            self.tagger.spans(tokens, roots).cast(SPAN_SCHEMA) if self.tagger else pl.DataFrame(schema=SPAN_SCHEMA)
+        )
 
         ruled = _clear_of(self.rules.spans(tokens.texts), learned.filter(label=BRAND))
-        quantities = ruled.filter(pl.col("quantity").struct["value"].is_not_null()).unique(["row", "label"], keep="first", maintain_order=True)
+        quantities = ruled.filter(pl.col("quantity").struct["value"].is_not_null()).unique(
+            ["row", "label"], keep="first", maintain_order=True
+        )
         ruled = _clear_of(ruled, learned).with_columns(pl.col("label").replace(self._learned_names()), score=None)
-        spans = pl.concat([learned, ruled.select(SPAN_SCHEMA.names()).cast(SPAN_SCHEMA)]).unique(["row", "label"], keep="first")
+        spans = pl.concat([learned, ruled.select(SPAN_SCHEMA.names()).cast(SPAN_SCHEMA)]).unique(
+            ["row", "label"], keep="first"
+        )
         known = given.list.join(PATH_SEPARATOR).zip_with(trusted, categories["category"])
         return Reading(tokens, categories, known, spans.sort("row", "start"), quantities)
 

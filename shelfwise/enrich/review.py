@@ -12,7 +12,9 @@ from shelfwise.text.tokens import text_keys
 MAPPING_HEADINGS = ("from", "to")
 
 
-def disagreements(listings: pl.DataFrame, added: pl.DataFrame, lines: pl.Series, roots: list[str], confidence: float) -> pl.DataFrame:
+def disagreements(
+    listings: pl.DataFrame, added: pl.DataFrame, lines: pl.Series, roots: list[str], confidence: float
+) -> pl.DataFrame:
     """Rows whose own brand or category the model is sure is wrong. A category outside its `roots` is not judged."""
     stated = blank_placeholder_brands(clean_listings(listings.with_columns(description=pl.lit(None, pl.String))))
     levels, guess = pl.col("category"), added["predicted_category"].str.split(PATH_SEPARATOR)
@@ -38,7 +40,9 @@ class TaxonomyMap:
             rows = table.read().rename(str.lower)
         if not set(MAPPING_HEADINGS) <= set(rows.columns):
             raise ShelfwiseError(f"{location} needs the columns 'from' (a predicted path) and 'to' (your own).")
-        pairs = rows.select(_comparable(pl.col("from").cast(pl.String)), pl.col("to").cast(pl.String)).drop_nulls().unique()
+        pairs = (
+            rows.select(_comparable(pl.col("from").cast(pl.String)), pl.col("to").cast(pl.String)).drop_nulls().unique()
+        )
         for path in pairs.filter(pl.col("from").is_duplicated())["from"].head(1):
             raise ShelfwiseError(f"{location} maps '{path}' to two different categories.")
         self._own: dict[str, str] = dict(pairs.rows())
@@ -54,7 +58,9 @@ class TaxonomyMap:
             translations[path] = self._own.get(key)
             if not key:
                 self.lacking[path] += rows
-        return predictions.with_columns(predicted_mapped_category=paths.replace_strict(translations, default=None, return_dtype=pl.String))
+        return predictions.with_columns(
+            predicted_mapped_category=paths.replace_strict(translations, default=None, return_dtype=pl.String)
+        )
 
 
 def _comparable(path: pl.Expr) -> pl.Expr:

@@ -14,7 +14,8 @@ COLOURS = (
 SHADES = "light|dark|hot|navy|royal|sky|baby|rose|space|matte|neon|pale|deep|lime|olive|mint|jet|off"
 # A colour's name that is part of another thing's name.
 NOT_COLOURS = (
-    r"(?:green|black|white) (?:tea|coffee|pepper|chocolate|noise)|orange juice|blue[ -]ray|red wine|black ?(?:&|and|\+) ?decker"
+    r"(?:green|black|white) (?:tea|coffee|pepper|chocolate|noise)|orange juice|blue[ -]ray|red wine"
+    r"|black ?(?:&|and|\+) ?decker"
     r"|(?:sterling|solid) (?:silver|gold)|(?:gold|silver)[ -](?:plated|standard)"
 )
 CONDITIONS = (
@@ -25,13 +26,18 @@ CONNECTIONS = r"wi-?fi(?: ?\+ ?cellular)?|bluetooth|(?-i:[2-5]G)(?: lte)?"
 PIECES = r"packs?|pk|count|ct|pcs?|pieces?|pairs?|capsules|tablets|softgels|sheets|rolls|bags|pods"
 EDGE = r"(?-u:\b)"
 FRACTION = r"(?:[0-9]{1,2}/[0-9]{1,2}|[¼½¾])"
-NUMBER = (
-    rf"(?:{EDGE}(?:(?:[0-9]{{1,4}}[ -]?)?{FRACTION}|[0-9]{{1,3}}(?:,[0-9]{{3}})+|[0-9]{{1,7}}(?:[.,][0-9]{{1,4}})?)|\.[0-9]{{1,4}})"
-)
+THOUSANDS = "[1-9][0-9]{0,2}(?:,[0-9]{3})+"
+DECIMAL = "[0-9]{1,7}(?:[.,][0-9]{1,4})?"
+NUMBER = rf"(?:{EDGE}(?:(?:[0-9]{{1,4}}[ -]?)?{FRACTION}|{THOUSANDS}|{DECIMAL})|\.[0-9]{{1,4}})"
+WHOLE = f"(?:{THOUSANDS}|[0-9]{{1,6}})"
 TIMES = " ?[x×] ?"
 # Capitals and digits together, in up to four parts, such as PSLX350H or DSC-W150.
-CODE = rf"{EDGE}(?-i:(?:[A-Z0-9]+-){{0,3}}(?:[A-Z]+-?[0-9]|[0-9]+-?[A-Z])[A-Z0-9]*(?:-[A-Z0-9]+){{0,3}}|[0-9]{{3,}}-[0-9]{{3,}}){EDGE}"
-NOT_CODES = rf"(?i)^(?:.{{0,3}}|[0-9]+-?(?:[a-z]{{4,}}|st|nd|rd|th|x[sl]?|p|k|s|mp|rpm|dpi|pin|way|ply|in)|(?:usb|ddr|spf|cat|mp|uk|us|eu|[wl])-?[0-9]{{1,3}})$"
+MIXED = "(?:[A-Z]+-?[0-9]|[0-9]+-?[A-Z])[A-Z0-9]*"
+CODE = rf"{EDGE}(?-i:(?:[A-Z0-9]+-){{0,3}}{MIXED}(?:-[A-Z0-9]+){{0,3}}|[0-9]{{3,}}-[0-9]{{3,}}){EDGE}"
+NOT_CODES = (
+    r"(?i)^(?:.{0,3}|[0-9]+-?(?:[a-z]{4,}|st|nd|rd|th|x[sl]?|p|k|s|mp|rpm|dpi|pin|way|ply|in)"
+    r"|(?:usb|ddr|spf|cat|mp|uk|us|eu|[wl])-?[0-9]{1,3})$"
+)
 MARK = "\x01"
 
 
@@ -40,8 +46,17 @@ class Rules:
         self._units = units
 
         def unit_of(*attributes: str) -> str:
-            spellings = [each for unit in units if not attributes or unit["attribute"] in attributes for each in _alternatives(unit["spellings"])]
-            return "(?:" + "|".join(each + EDGE * (each[0] not in "\"'”″") for each in sorted(spellings, key=len, reverse=True)) + ")"
+            spellings = [
+                each
+                for unit in units
+                if not attributes or unit["attribute"] in attributes
+                for each in _alternatives(unit["spellings"])
+            ]
+            return (
+                "(?:"
+                + "|".join(each + EDGE * (each[0] not in "\"'”″") for each in sorted(spellings, key=len, reverse=True))
+                + ")"
+            )
 
         any_unit, length, bare = f"[ -]?{unit_of()}", f"[ -]?{unit_of('length')}", NUMBER.replace(EDGE, "")
         side = rf"(?:[ -]?(?:in|inch|cm|mm|ft|\"|”|″))?(?: ?[lwhd])?{TIMES}{bare}"
@@ -51,7 +66,10 @@ class Rules:
             ("connectivity", rf"{EDGE}(?:{CONNECTIONS}){EDGE}"),
             ("multipack", rf"{EDGE}[0-9]{{1,3}}{TIMES}{bare}[ -]?{unit_of('weight', 'volume', 'capacity')}"),
             ("dimensions", rf"{NUMBER}(?:{side}){{1,2}}(?:{length}|{EDGE})"),
-            ("count", rf"{EDGE}(?:(?:pack|set|box|case|lot|bag) of [0-9][0-9,]{{0,5}}|[0-9][0-9,]{{0,5}}[ -]?(?:{PIECES})){EDGE}"),
+            (
+                "count",
+                rf"{EDGE}(?:(?:pack|set|box|case|lot|bag) of {WHOLE}|{WHOLE}[ -]?(?:{PIECES})){EDGE}",
+            ),
             ("quantity", NUMBER + any_unit),
             ("condition", rf"{EDGE}(?:{CONDITIONS}){EDGE}|{EDGE}new$"),
             ("colour", rf"{EDGE}(?:(?:{SHADES})[ -])?(?:{COLOURS})(?:/(?:{COLOURS}))*{EDGE}"),
@@ -60,28 +78,38 @@ class Rules:
         self._anything = "(?i)" + "|".join(f"(?:{pattern})" for _, pattern in self._patterns)
 
     def spans(self, titles: pl.Series) -> pl.DataFrame:
-        """Every match in each title: `row`, `label`, `start`, `end`, `text`, `value`, and a `quantity` where it is one."""
+        """Every match: `row`, `label`, `start`, `end`, `text`, `value`, and a `quantity` where it is one."""
         text = pl.col("text")
         found = (
             pl.DataFrame({"text": titles.str.replace_all(self._anything, f"{MARK}${{0}}{MARK}").str.split(MARK)})
             .with_columns(row=pl.int_range(pl.len()), place=pl.int_ranges(text.list.len()))
             .explode("text", "place")
             .with_columns(end=text.str.len_chars().cast(pl.Int64).cum_sum())
-            .with_columns(pl.col("end") - pl.when(pl.col("place") == 0).then(pl.col("end") - text.str.len_chars()).forward_fill())
+            .with_columns(
+                pl.col("end") - pl.when(pl.col("place") == 0).then(pl.col("end") - text.str.len_chars()).forward_fill()
+            )
             .filter(pl.col("place") % 2 == 1)
         )
-        found = found.with_columns(label=per_distinct(found["text"], self._name), start=pl.col("end") - text.str.len_chars(), value=text)
+        found = found.with_columns(
+            label=per_distinct(found["text"], self._name), start=pl.col("end") - text.str.len_chars(), value=text
+        )
         found = _split_multipacks(found.drop_nulls("label").drop("place"))
         measured = per_distinct(found["text"], self._measure).struct.unnest()
         kind = pl.col("label")
         return found.with_columns(
             label=pl.when(kind == "quantity").then(measured["attribute"]).otherwise(kind),
-            quantity=pl.when(kind == "quantity").then(measured["quantity"]).when(kind == "count").then(measured["count"]),
+            quantity=pl.when(kind == "quantity")
+            .then(measured["quantity"])
+            .when(kind == "count")
+            .then(measured["count"]),
         ).sort("row", "start")
 
     def _name(self, texts: pl.Series) -> pl.Series:
         text = pl.col("text")
-        name = pl.coalesce(pl.when(text.str.contains(f"(?i)^(?:{pattern})$")).then(pl.lit(name or "")) for name, pattern in self._patterns)
+        name = pl.coalesce(
+            pl.when(text.str.contains(f"(?i)^(?:{pattern})$")).then(pl.lit(name or ""))
+            for name, pattern in self._patterns
+        )
         vague = (name == "") | ((name == "model_number") & text.str.contains(NOT_CODES))
         return pl.DataFrame({"text": texts}).select(pl.when(~vague).then(name)).to_series()
 
@@ -89,15 +117,23 @@ class Rules:
         text = pl.col("text")
         spelling = text.str.extract(r"[0-9¼½¾][ -]?([^0-9¼½¾]+)$")
         unit = pl.coalesce(
-            pl.when(spelling.str.contains(f"(?i)^(?:{each['spellings']})$")).then(number) for number, each in enumerate(self._units)
+            pl.when(spelling.str.contains(f"(?i)^(?:{each['spellings']})$")).then(number)
+            for number, each in enumerate(self._units)
         )
         parsed = pl.DataFrame({"text": texts}).select(number=unit, value=_number(text))
-        parsed = parsed.join(pl.DataFrame(self._units).with_row_index("number").cast({"number": pl.Int32}), "number", "left", maintain_order="left")
+        parsed = parsed.join(
+            pl.DataFrame(self._units).with_row_index("number").cast({"number": pl.Int32}),
+            "number",
+            "left",
+            maintain_order="left",
+        )
         value, nothing = pl.col("value"), pl.lit(None, pl.String)
         return parsed.select(
             pl.struct(
                 "attribute",
-                quantity=pl.struct(value, "unit", (value * pl.col("factor")).round_sig_figs(6).alias("base_value"), "base_unit"),
+                quantity=pl.struct(
+                    value, "unit", (value * pl.col("factor")).round_sig_figs(6).alias("base_value"), "base_unit"
+                ),
                 count=pl.struct(value, unit=nothing, base_value=value, base_unit=nothing),
             )
         ).to_series()
@@ -110,7 +146,12 @@ def _alternatives(spellings: str) -> list[str]:
 
 def _number(text: pl.Expr) -> pl.Expr:
     """The first number in a text, which may be `1,500`, `1,5`, `1-1/4` or `1½`."""
-    written = text.str.replace_many({"¼": " 1/4", "½": " 1/2", "¾": " 3/4"}).str.replace_all(r"([1-9][0-9]{0,2}),([0-9]{3})", "${1}${2}")
+    written = text.str.replace_many({"¼": " 1/4", "½": " 1/2", "¾": " 3/4"})
+    written = (
+        pl.when(written.str.contains(rf"\b{THOUSANDS}(?:[^0-9]|$)"))
+        .then(written.str.replace_all(",", ""))
+        .otherwise(written)
+    )
     parts = written.str.extract_groups(r"(?:(?:([0-9]+)[ -]+)?([0-9]+)/([0-9]+)|([0-9]*[.,]?[0-9]+))").struct
     whole, top, bottom, decimal = (parts[at].str.replace(",", ".").cast(pl.Float64) for at in range(4))
     return pl.coalesce(decimal, whole.fill_null(0) + top / bottom.replace(0, None))
@@ -120,6 +161,13 @@ def _split_multipacks(found: pl.DataFrame) -> pl.DataFrame:
     """`4x45g` is a count of 4 and a quantity of 45 g. The count's `value` keeps its "x", for the summary."""
     text, is_pack = pl.col("text"), pl.col("label") == "multipack"
     count, each = text.str.extract("^[0-9]+", 0), text.str.replace(f"(?i)^[0-9]+{TIMES}", "")
-    counts = found.filter(is_pack).with_columns(label=pl.lit("count"), text=count, value=text.str.strip_suffix(each).str.strip_chars(), end=pl.col("start") + count.str.len_chars())
-    amounts = found.filter(is_pack).with_columns(label=pl.lit("quantity"), text=each, value=each, start=pl.col("end") - each.str.len_chars())
+    counts = found.filter(is_pack).with_columns(
+        label=pl.lit("count"),
+        text=count,
+        value=text.str.strip_suffix(each).str.strip_chars(),
+        end=pl.col("start") + count.str.len_chars(),
+    )
+    amounts = found.filter(is_pack).with_columns(
+        label=pl.lit("quantity"), text=each, value=each, start=pl.col("end") - each.str.len_chars()
+    )
     return pl.concat([found.filter(~is_pack), counts, amounts])

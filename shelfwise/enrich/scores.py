@@ -21,7 +21,9 @@ CALIBRATION_BINS = 10
 def judge(model: Model, listings: pl.DataFrame) -> pl.DataFrame:
     """Each clean, labelled listing with the model's answers, and whether they are right. Null means: cannot be told."""
     with workers() as pool:
-        return pl.concat(pool.map(lambda block: _judge_block(model, block), list(listings.iter_slices(BLOCK_ROWS)) or [listings]))
+        return pl.concat(
+            pool.map(lambda block: _judge_block(model, block), list(listings.iter_slices(BLOCK_ROWS)) or [listings])
+        )
 
 
 def _judge_block(model: Model, listings: pl.DataFrame) -> pl.DataFrame:
@@ -43,7 +45,9 @@ def _judge_block(model: Model, listings: pl.DataFrame) -> pl.DataFrame:
         predicted_brand=brands["value"],
         brand_score=brands["score"],
         brand_in_title=rows.is_in(spelt.implode()),
-        brand_seen=pl.Series(model.tagger.spellings.knows(stated_keys.fill_null(0).to_numpy())) if model.tagger else False,
+        brand_seen=pl.Series(model.tagger.spellings.knows(stated_keys.fill_null(0).to_numpy()))
+        if model.tagger
+        else False,
         spans=per_row(reading.spans, height, pl.struct("label", "start", "end", "text")),
     ).with_columns(
         root_right=pl.when(labelled).then(label.list.first() == guess.list.first()),
@@ -83,18 +87,26 @@ def score(judged: pl.DataFrame) -> dict[str, Any]:
 def by_label(judged: pl.DataFrame) -> pl.DataFrame:
     """`rows`, `precision`, `recall` and `f1` for each category, over the rows whose label is finished."""
     rows = judged.drop_nulls("path_right")
-    truth = rows.group_by(label=pl.col("category").list.join(PATH_SEPARATOR)).agg(rows=pl.len(), right=pl.col("path_right").sum())
+    truth = rows.group_by(label=pl.col("category").list.join(PATH_SEPARATOR)).agg(
+        rows=pl.len(), right=pl.col("path_right").sum()
+    )
     guesses = rows.group_by(label="predicted_category").len("guessed")
-    counts = truth.join(guesses, "label", "full", coalesce=True).fill_null(0).sort("rows", "label", descending=[True, False])
+    counts = (
+        truth.join(guesses, "label", "full", coalesce=True).fill_null(0).sort("rows", "label", descending=[True, False])
+    )
     right, total, guessed = pl.col("right"), pl.col("rows"), pl.col("guessed")
-    return counts.select("label", "rows", precision=right / guessed, recall=right / total, f1=2 * right / (total + guessed)).fill_nan(None)
+    return counts.select(
+        "label", "rows", precision=right / guessed, recall=right / total, f1=2 * right / (total + guessed)
+    ).fill_nan(None)
 
 
 def _by_level(judged: pl.DataFrame) -> dict[str, Any]:
     rows = judged.drop_nulls("root_right")
     label, guess = pl.col("category"), pl.col("predicted_category").str.split(PATH_SEPARATOR)
     return {
-        f"level_{depth}_accuracy": rows.select((label.list.head(depth) == guess.list.head(depth)).filter(label.list.len() >= depth).mean()).item()
+        f"level_{depth}_accuracy": rows.select(
+            (label.list.head(depth) == guess.list.head(depth)).filter(label.list.len() >= depth).mean()
+        ).item()
         for depth in range(2, int(rows["category"].list.len().to_numpy().max(initial=0)) + 1)
     }
 
@@ -113,8 +125,12 @@ def attribute_slots(judged: pl.DataFrame) -> pl.DataFrame:
     titles = judged["title"].gather(stated["row"])
     stated = stated[find_values(title_tokens(titles), np.arange(len(stated)), stated["value"])["index"]]
     found = flatten(judged["spans"]).rename({"label": "name"})
-    pairs = stated.with_columns(key=text_keys(stated["value"])).join(found.with_columns(found=text_keys(found["text"])), ["row", "name"], "left")
-    slots = pairs.group_by("row", "name").agg(right=(pl.col("key") == pl.col("found")).any(), answered=pl.col("found").is_not_null().any())
+    pairs = stated.with_columns(key=text_keys(stated["value"])).join(
+        found.with_columns(found=text_keys(found["text"])), ["row", "name"], "left"
+    )
+    slots = pairs.group_by("row", "name").agg(
+        right=(pl.col("key") == pl.col("found")).any(), answered=pl.col("found").is_not_null().any()
+    )
     return slots.sort("row", "name")
 
 

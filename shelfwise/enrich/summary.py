@@ -17,7 +17,11 @@ ANY_CATEGORY = ""
 MIN_CATEGORY_ROWS = 30
 MIN_MENTION_SHARE = 0.02
 
-Template = Annotated[list[str], BeforeValidator(lambda value: re.findall(r"\{(.+?)\}", value) if isinstance(value, str) else value), Field(min_length=1)]
+Template = Annotated[
+    list[str],
+    BeforeValidator(lambda value: re.findall(r"\{(.+?)\}", value) if isinstance(value, str) else value),
+    Field(min_length=1),
+]
 
 
 def _keys(words: str) -> Array:
@@ -40,7 +44,7 @@ class SummaryParams(Section):
 
 
 def learn_priorities(categories: pl.Series, spans: pl.Series) -> dict[str, list[str]]:
-    """For each category with enough rows, its attributes, from the most often mentioned. Sellers mention what matters."""
+    """Each large category's attributes, from the most often mentioned: sellers mention what matters."""
     levels = pl.col("category").fill_null([])
     nodes = (
         pl.DataFrame({"category": categories})
@@ -50,8 +54,12 @@ def learn_priorities(categories: pl.Series, spans: pl.Series) -> dict[str, list[
         .with_columns(rows=pl.len().over("node"))
         .filter((pl.col("rows") >= MIN_CATEGORY_ROWS) | (pl.col("node") == ANY_CATEGORY))
     )
-    mentions = nodes.join(flatten(spans).filter(pl.col("label") != BRAND), "row").group_by("node", "label", "rows").len()
-    ranked = mentions.filter(pl.col("len") >= MIN_MENTION_SHARE * pl.col("rows")).sort("node", "len", "label", descending=[False, True, False])
+    mentions = (
+        nodes.join(flatten(spans).filter(pl.col("label") != BRAND), "row").group_by("node", "label", "rows").len()
+    )
+    ranked = mentions.filter(pl.col("len") >= MIN_MENTION_SHARE * pl.col("rows")).sort(
+        "node", "len", "label", descending=[False, True, False]
+    )
     return dict(ranked.group_by("node", maintain_order=True).agg("label").rows())
 
 
@@ -89,7 +97,11 @@ class Summariser:
             room = len(template) or 2 + self._params.max_attributes
             for rank, label in enumerate(dict.fromkeys(map(str.lower, labels))):
                 slots.append((category, label, rank, rank if template else min(rank, 2), room))
-        return pl.DataFrame(slots, {"category": pl.String, "label": pl.String, "rank": pl.Int64, "place": pl.Int64, "room": pl.Int64}, orient="row")
+        return pl.DataFrame(
+            slots,
+            {"category": pl.String, "label": pl.String, "rank": pl.Int64, "place": pl.Int64, "room": pl.Int64},
+            orient="row",
+        )
 
 
 def product_names(tokens: Tokens, spans: pl.DataFrame) -> pl.DataFrame:
@@ -117,7 +129,11 @@ def product_names(tokens: Tokens, spans: pl.DataFrame) -> pl.DataFrame:
     spread = kept + rows[kept]  # so that a run never crosses from one title to the next
     runs = (kept[np.diff(spread, prepend=-2) != 1], kept[np.diff(spread, append=-2) != 1] + 1)
     pieces = pl.DataFrame({"row": rows[runs[0]], "text": tokens.strings(*runs)})
-    names = pieces.filter(pl.col("text").str.contains(r"\w")).group_by("row", maintain_order=True).agg(pl.col("text").str.strip_chars("-/.+ "))
+    names = (
+        pieces.filter(pl.col("text").str.contains(r"\w"))
+        .group_by("row", maintain_order=True)
+        .agg(pl.col("text").str.strip_chars("-/.+ "))
+    )
     return names.select("row", label=pl.lit(PRODUCT), start=pl.lit(0, pl.Int64), text=pl.col("text").list.join(" "))
 
 
@@ -136,5 +152,7 @@ def _running_total(values: pl.Expr) -> pl.Expr:
 
 def _shorten(text: pl.Expr, limit: pl.Expr) -> pl.Expr:
     """Cut at a space, and leave no loose end."""
-    cut = text.str.head(limit + 1).str.replace(r"(?i)(?:\s+(?:for|of|in|and|with|by|to|\W+))*\s+\S*$", "").str.head(limit)
+    cut = (
+        text.str.head(limit + 1).str.replace(r"(?i)(?:\s+(?:for|of|in|and|with|by|to|\W+))*\s+\S*$", "").str.head(limit)
+    )
     return pl.when(text.str.len_chars() > limit).then(cut).otherwise(text)

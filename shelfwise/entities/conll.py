@@ -9,8 +9,6 @@ from shelfwise.text.spans import flatten
 from shelfwise.text.tokens import Tokens
 
 
-
-
 def to_conll(listings: pl.DataFrame) -> str:
     """Columns are tab-separated. The middle one keeps the spacing, so that a title can be put together again."""
     tokens = Tokens(listings["title"])

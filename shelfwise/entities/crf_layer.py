@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from shelfwise.entities.tags import FORBIDDEN, transition_limits
+from shelfwise.entities.decode import FORBIDDEN, transition_limits
 
 
 class CRF(keras.layers.Layer):

@@ -7,17 +7,20 @@ import numpy as np
 import polars as pl
 from sklearn_crfsuite import CRF
 
+from shelfwise.entities.decode import transition_limits
 from shelfwise.entities.encoding import read_tokens, title_tokens
 from shelfwise.entities.examples import Survey, root_numbers, unstated
 from shelfwise.entities.lexicon import Lexicon
 from shelfwise.entities.readers import FeatureReader, feature_keys
-from shelfwise.entities.tags import bio_tags, tag_names, transition_limits
+from shelfwise.entities.tags import bio_tags, tag_names
 from shelfwise.text.tokens import Array
 
 Sentence = tuple[list[list[str]], list[str]]
 
 
-def fit_crf(folds: Iterable[tuple[pl.DataFrame, Lexicon]], facts: Survey, lexicon: Lexicon, iterations: int) -> tuple[FeatureReader, Array]:
+def fit_crf(
+    folds: Iterable[tuple[pl.DataFrame, Lexicon]], facts: Survey, lexicon: Lexicon, iterations: int
+) -> tuple[FeatureReader, Array]:
     """The reader and its transitions."""
     tag_count = len(tag_names(facts.labels))
     # CRFsuite has no partial labels. A feature that marks a row's silence on a label explains the label's

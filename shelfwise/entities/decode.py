@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from shelfwise.text.tokens import Array
+from shelfwise.neural.sequences import Array
+
+FORBIDDEN = -1e4
+
+
+def transition_limits(tag_count: int) -> Array:
+    """Scores that forbid an I tag anywhere but after its own B or I. A title starts as if after an O."""
+    before, after = np.indices((tag_count, tag_count))
+    inside = (after > 0) & (after % 2 == 0)
+    return np.where(inside & (before != after) & (before != after - 1), FORBIDDEN, 0).astype(np.float32)
 
 
 def best_spans(emissions: Array, transitions: Array, lengths: Array) -> tuple[Array, Array, Array]:

@@ -38,5 +38,9 @@ def encode(tokens: Tokens, roots: Array, pieces: Pieces, lexicon: Lexicon, label
         *(labels.T if label_count > 1 else []),
     ]
     offsets = np.cumsum([0, *TRAIT_SIZES, label_count])[: len(traits)]
-    columns = {"pieces": ids, "traits": (np.stack(traits, axis=1) + offsets).astype(np.int16)[owners], "lexicon": numbers[owners]}
+    columns = {
+        "pieces": ids,
+        "traits": (np.stack(traits, axis=1) + offsets).astype(np.int16)[owners],
+        "lexicon": numbers[owners],
+    }
     return Sequences(np.searchsorted(owners, tokens.bounds), columns, {"row_root": roots}), owners

@@ -1,27 +1,18 @@
-"""From tagged rows to what the tagger learns from."""
+"""What the tagged rows offer the tagger, and what they are silent on."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from shelfwise.entities.lexicon import IS_SPAN, IS_STATED_BRAND, Lexicon, count_labels, count_occurrences
 from shelfwise.pipeline.examples import Examples
-from shelfwise.text.key_index import KeyIndex
 from shelfwise.text.replace import numbered
-from shelfwise.text.spans import BRAND, flatten, per_row
-from shelfwise.text.tokens import Array, mix
+from shelfwise.text.spans import BRAND, flatten
+from shelfwise.text.tokens import Array
 
-FOLDS = 8
-VALIDATION_FOLD = FOLDS
 MIN_SPANS = 3
 # An attribute that titles hardly ever spell, such as a shipping weight, matches only by chance.
 MIN_FOUND_SHARE = 0.02
-BRANDLESS_SHARE = float(__import__('os').environ.get('BL',.08))
-CUT_ATTRIBUTE_SHARE = 0.3
-import os
-SWAPPED_SHARE = float(os.environ.get('SWAP',0))
 
 ROOT = pl.col("category").list.first()
 STATED = pl.col("attributes").list.eval(pl.element().struct["name"])
@@ -64,7 +55,9 @@ def survey(examples: Examples, max_attributes: int) -> Survey:
 
     spans, branded = rows.select(HAS_BRAND_SPAN.sum(), STATES_BRAND.sum()).collect().row(0)
     brand_names = stated.filter(pl.col("label").str.to_lowercase() == BRAND)["label"].sort()
-    return Survey(labels, roots, spans >= MIN_SPANS, 1 - spans / max(branded, 1), applicable, next(iter(brand_names), None))
+    return Survey(
+        labels, roots, spans >= MIN_SPANS, 1 - spans / max(branded, 1), applicable, next(iter(brand_names), None)
+    )
 
 
 def root_numbers(listings: pl.DataFrame, facts: Survey) -> Array:
@@ -78,81 +71,3 @@ def unstated(listings: pl.DataFrame, facts: Survey) -> Array:
     silent[stated["row"].to_numpy(), numbered(stated["name"], facts.labels)] = False
     silent[:, 0] = ~listings.select(STATES_BRAND).to_series().to_numpy() & facts.finds_brands
     return silent
-
-
-def count_phrases(examples: Examples, facts: Survey) -> pl.DataFrame:
-    """The lexicon's counts, by fold. The validation rows are a fold of their own."""
-
-    def folds() -> Iterator[tuple[int, pl.DataFrame]]:
-        for chunk in examples.chunks():
-            for (fold,), rows in chunk.filter(~pl.col("supplemented")).group_by(fold_of_row()):
-                yield fold, rows
-        yield VALIDATION_FOLD, examples.validation
-
-    counts = [count_labels(rows, root_numbers(rows, facts), facts.labels).with_columns(fold=pl.lit(fold, pl.Int8)) for fold, rows in folds()]
-    labelled = KeyIndex(pl.concat(counts).filter(pl.col("kind").is_in([IS_SPAN, IS_STATED_BRAND]))["key"].unique().sort().to_numpy())
-    counts += [count_occurrences(rows["title"], root_numbers(rows, facts), labelled).with_columns(fold=pl.lit(fold, pl.Int8)) for fold, rows in folds()]
-    return pl.concat(counts).group_by("key", "kind", "label", "fold").agg(pl.col("count").sum())
-
-
-def fold_of_row() -> pl.Expr:
-    return (pl.col("title_key") // 2**48 % FOLDS).alias("fold")
-
-
-def lexicons_by_fold(counts: pl.DataFrame) -> list[Lexicon]:
-    """A training row reads a lexicon built without its own fold. Otherwise it would read its own answer there."""
-    return [Lexicon.from_counts(counts.filter(pl.col("fold") != fold)) for fold in range(FOLDS)]
-
-
-def with_variants(listings: pl.DataFrame, facts: Survey, recased_share: float) -> pl.DataFrame:
-    """Add copies that teach what a catalogue seldom shows: other letter cases, and titles that lack a label."""
-    keys = listings["title_key"].to_numpy()
-
-    def draw(salt: int, share: float) -> pl.Series:
-        return pl.Series(mix(keys + salt) < share * 2.0**64)
-
-    title = pl.col("title")
-    recased = [
-        listings.filter(draw(salt, recased_share / 2), case.str.len_chars() == title.str.len_chars()).with_columns(case)
-        for salt, case in enumerate([title.str.to_lowercase(), title.str.to_uppercase()], 1)
-    ]
-    spans, label = pl.col("spans"), pl.element().struct["label"]
-    attributes = spans.list.filter(label.is_in(facts.labels[1:]))
-    some_attribute = attributes.list.get((pl.col("title_key") % attributes.list.len().clip(1)).cast(pl.Int64), null_on_oob=True)
-    branded = listings.with_columns(span=spans.list.filter(label == BRAND).list.first())
-    rewritten = [
-        branded.filter(draw(3, BRANDLESS_SHARE - facts.brandless_share)).with_columns(new=pl.lit("")),
-        listings.filter(draw(4, CUT_ATTRIBUTE_SHARE)).with_columns(span=some_attribute, new=pl.lit("")),
-    ]
-    swapped = _with_other_brands(branded.filter(draw(5, SWAPPED_SHARE)).drop_nulls("span"), branded.drop_nulls("span"))
-    known = pl.concat([listings, *recased, *map(_rewrite_span, rewritten)]).with_columns(novel=False)
-    return pl.concat([known, _rewrite_span(swapped).with_columns(novel=True)])
-
-
-def _with_other_brands(listings: pl.DataFrame, donors: pl.DataFrame) -> pl.DataFrame:
-    """Every brand is drawn equally often, so most are rare ones, as the brands that a model has not seen are."""
-    start, end = pl.col("span").struct["start"], pl.col("span").struct["end"]
-    text = pl.col("title").str.slice(start, end - start)
-    names = donors.unique("brand", keep="first", maintain_order=True).select(text).to_series()
-    keys = listings["title_key"].to_numpy()
-    first, second = (pl.lit(names.gather(mix(keys + salt) % max(len(names), 1))) for salt in (6, 7))
-    new = first
-    if os.environ.get("MIXB"):
-        new = second.str.extract(r"^\S+", 0) + first.str.replace(r"^\S+", "")
-    is_shouted, is_loud = (each == each.str.to_uppercase() for each in (text, new))
-    calmer = pl.when(is_loud & (new.str.len_chars() > 4)).then(new.str.to_titlecase()).otherwise(new)
-    return listings.with_columns(new=pl.when(is_shouted & (text.str.len_chars() > 4)).then(new.str.to_uppercase()).otherwise(calmer))
-
-
-def _rewrite_span(listings: pl.DataFrame) -> pl.DataFrame:
-    """Put the text `new` in place of each row's `span`. With no text, the span goes."""
-    listings = listings.drop_nulls("span")
-    start, end, size = pl.col("span").struct["start"], pl.col("span").struct["end"], pl.col("new").str.len_chars()
-    spans = flatten(listings["spans"])
-    spans = spans.hstack(listings.select("span", "new")[spans["row"]]).filter((pl.col("start") != start) | (size > 0))
-    edges = pl.col("start", "end")
-    moved = spans.with_columns(pl.when(edges >= end).then(edges + size + start - end).otherwise(edges).name.keep())
-    return listings.with_columns(
-        title=pl.col("title").str.head(start) + pl.col("new") + pl.col("title").str.slice(end),
-        spans=per_row(moved, len(listings), pl.struct("label", "start", "end")),
-    ).drop("span", "new")

@@ -14,15 +14,14 @@ from shelfwise.text.tokens import Array, Tokens, combine, text_keys
 LEXICON_FILE = "lexicon.parquet"
 MAX_PHRASE_WORDS = 5
 # What is counted for a key. The kinds that concern a span also have its label, which is 0 for the brand.
-OCCURS, IS_SPAN, IN_SPAN, IS_STATED_BRAND, OPENS_UNBRANDED = range(5)
+OCCURS, IS_SPAN, IN_SPAN, IS_STATED_BRAND, OPENS_UNBRANDED, CONTINUES_BRAND, FOLLOWS_BRAND = range(7)
 
 # The columns of `Lexicon.features`. A phrase's facts stand on its first token, and again on its last.
 PHRASE_FACTS = 9
 ROOT_FEATURES = [0, 1, PHRASE_FACTS, PHRASE_FACTS + 1]
-BRAND_FEATURES = slice(0, 2 * PHRASE_FACTS + 2)
-FEATURE_COUNT = BRAND_FEATURES.stop + 5
+FEATURE_COUNT = 2 * PHRASE_FACTS + 9
 # The rates and counts that are worth a feature of their own in CRFsuite, where each one costs time.
-TELLING_FEATURES = [0, 2, 4, 7, PHRASE_FACTS + 4, *range(2 * PHRASE_FACTS, 2 * PHRASE_FACTS + 4)]
+TELLING_FEATURES = [0, 2, 4, 7, PHRASE_FACTS + 4, *range(2 * PHRASE_FACTS, 2 * PHRASE_FACTS + 6)]
 
 
 def phrases(tokens: Tokens) -> Iterator[tuple[Array, Array]]:
@@ -48,8 +47,18 @@ def count_labels(listings: pl.DataFrame, roots: Array, labels: list[str]) -> pl.
     label, first, after = (column.to_numpy() for column in token_spans(tokens, listings["spans"], labels).drop("row"))
     keys, tags = tokens.span_keys(first, after), bio_tags(tokens, listings["spans"], labels)
     inside = tokens.is_word & (tags > 0)
+    # Counted once for each brand, so that one big brand does not decide where all the others end.
+    brand = np.zeros(len(listings), np.uint64)
+    brand[tokens.rows[first[label == 0]]] = keys[label == 0]
+    follows = (tags != 2) & np.isin(np.roll(tags, 1), (1, 2)) & (tokens.positions > 0)
+    continuing, following = (
+        pl.DataFrame({"brand": brand[tokens.rows[each]], "key": tokens.keys[each]}).unique()["key"].to_numpy()
+        for each in (tags == 2, follows)
+    )
     return pl.concat(
         [
+            _tally(continuing, CONTINUES_BRAND),
+            _tally(following, FOLLOWS_BRAND),
             _tally(keys, IS_SPAN, label),
             *(_tally(each, IS_SPAN) for each in in_context(keys[label == 0], first[label == 0], tokens, roots)),
             _tally(tokens.keys[inside], IN_SPAN, (tags[inside] - 1) // 2),
@@ -87,7 +96,15 @@ class Lexicon:
     def from_counts(counts: pl.DataFrame) -> "Lexicon":
         totals = counts.group_by("key", "kind", "label").agg(pl.col("count").sum())
         entries = totals.select(pl.col("key").unique().sort())
-        plain = {"occurs": OCCURS, "is_brand": IS_SPAN, "in_brand": IN_SPAN, "stated": IS_STATED_BRAND, "opens": OPENS_UNBRANDED}
+        plain = {
+            "occurs": OCCURS,
+            "is_brand": IS_SPAN,
+            "in_brand": IN_SPAN,
+            "stated": IS_STATED_BRAND,
+            "opens": OPENS_UNBRANDED,
+            "continues": CONTINUES_BRAND,
+            "follows": FOLLOWS_BRAND,
+        }
         for name, kind in plain.items():
             column = totals.filter(kind=kind, label=0).select("key", pl.col("count").alias(name))
             entries = entries.join(column, "key", "left", maintain_order="left")
@@ -106,7 +123,9 @@ class Lexicon:
         counts, word = self._counts, self._index.find(tokens.keys)
         first, after, entry = self._known_phrases(tokens)
         numbers, labels = np.zeros((len(tokens), FEATURE_COUNT), np.float32), np.zeros((len(tokens), 2), np.int16)
-        inside_brand, in_brand, plain, opens, in_attribute, inside_attribute, ends_attribute = numbers[:, 2 * PHRASE_FACTS :].T
+        inside_brand, in_brand, continues, plain, opens, follows, in_attribute, inside_attribute, ends_attribute = (
+            numbers[:, 2 * PHRASE_FACTS :].T
+        )
 
         # Where phrases share a token, the likeliest is written last, and wins.
         rate = self._rate("is_brand", entry)
@@ -121,6 +140,7 @@ class Lexicon:
         unbranded = np.maximum(counts["occurs"][word] - counts["in_brand"][word], 0)
         plain[:], opens[:] = _size(unbranded), counts["opens"][word] / (unbranded + 0.5)
         in_brand[:], in_attribute[:] = self._rate("in_brand", word), self._rate("in_attribute", word)
+        continues[:], follows[:] = 2 * _size(counts["continues"][word]), _size(counts["follows"][word])
         labels[:, 0] = counts["in_attribute_label"][word]
 
         rate = self._rate("is_attribute", entry)
@@ -134,8 +154,14 @@ class Lexicon:
 
     def _brand_facts(self, tokens: Tokens, roots: Array, first: Array, after: Array, entry: Array) -> Array:
         contexts = map(self._index.find, in_context(tokens.span_keys(first, after), first, tokens, roots))
-        facts = [fact for each in (*contexts, entry) for fact in (self._rate("is_brand", each), _size(self._counts["occurs"][each]))]
-        return np.stack([*facts, _size(self._counts["is_brand"][entry]), _size(self._counts["stated"][entry]), after - first > 1], 1)
+        facts = [
+            fact
+            for each in (*contexts, entry)
+            for fact in (self._rate("is_brand", each), _size(self._counts["occurs"][each]))
+        ]
+        return np.stack(
+            [*facts, _size(self._counts["is_brand"][entry]), _size(self._counts["stated"][entry]), after - first > 1], 1
+        )
 
     def _rate(self, count: str, entry: Array) -> Array:
         rate: Array = self._counts[count][entry] / (self._counts["occurs"][entry] + 0.5)

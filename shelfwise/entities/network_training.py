@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import polars as pl
 
-from shelfwise.entities.encoding import encode, title_tokens
+from shelfwise.entities.encoding import encode, title_tokens, trait_count
 from shelfwise.entities.examples import Survey, root_numbers, unstated
-from shelfwise.entities.lexicon import BRAND_FEATURES, ROOT_FEATURES, Lexicon
-from shelfwise.entities.networks import BiLSTMTagger, TaggerNetwork, TransformerTagger
+from shelfwise.entities.folds import Chunk
+from shelfwise.entities.lexicon import ROOT_FEATURES, Lexicon
+from shelfwise.entities.networks import BiLSTMTagger, Sizes, TaggerNetwork, TransformerTagger
 from shelfwise.entities.params import NerParams
 from shelfwise.entities.readers import NetworkReader, Reader
 from shelfwise.entities.tags import bio_tags
@@ -21,18 +22,15 @@ from shelfwise.neural.trainer import fit
 from shelfwise.pipeline.training import TrainingRun
 
 RECIPES = {
-    "bilstm-crf": Recipe(epochs=4, batch_size=128, learning_rate=4e-3),
+    "bilstm-crf": Recipe(epochs=4, batch_size=160, learning_rate=4e-3),
     "transformer": Recipe(epochs=2, batch_size=64, learning_rate=2e-3),
 }
-# Rows whose brand the lexicon seems not to know, so that the network learns to find brands that it has never seen.
-HIDDEN_BRAND_SHARE = 0.3
+HIDDEN_WORD_SHARE = 0.1
 HIDDEN_ROOT_SHARE = 0.1
-
-Folds = list[tuple[pl.DataFrame, Lexicon]]
 
 
 def fit_network(
-    chunks: Iterable[Folds],
+    chunks: Iterable[Chunk],
     facts: Survey,
     lexicon: Lexicon,
     validate: Callable[[Reader, Array], Array],
@@ -42,21 +40,24 @@ def fit_network(
     """The reader and its transitions."""
     pieces = run.pieces(params.encoder if params.architecture == "transformer" else None)
     label_count = len(facts.labels)
-    units = params.units or (64 if label_count == 1 else 128)
+    sizes = Sizes(
+        label_count, len(facts.roots), trait_count(label_count), params.units or (64 if label_count == 1 else 128)
+    )
 
     def build() -> TaggerNetwork:
         if params.architecture == "transformer":
             encoder = PretrainedEncoder(params.encoder, pieces.marks())
-            return TransformerTagger(label_count, len(facts.roots), encoder, units, params.dropout)
-        return BiLSTMTagger(label_count, len(facts.roots), run.embedding_table(), units, params.dropout)
+            return TransformerTagger(sizes, encoder, params.dropout)
+        return BiLSTMTagger(sizes, run.embedding_table(), params.dropout)
 
     def labelled(rows: pl.DataFrame, known: Lexicon) -> Sequences:
         tokens = title_tokens(rows["title"])
         steps, owners = encode(tokens, root_numbers(rows, facts), pieces, known, label_count)
         tags = bio_tags(tokens, rows["spans"], facts.labels)[owners]
-        steps.tokens["tags"] = tags + (tags % 2) * (np.diff(owners, prepend=-1) == 0)  # only a word's first piece begins
+        steps.tokens["tags"] = tags + (tags % 2) * (
+            np.diff(owners, prepend=-1) == 0
+        )  # only a word's first piece begins
         steps.rows["row_unstated"] = unstated(rows, facts)
-        steps.tokens["lexicon"][np.repeat(rows["novel"].to_numpy(), steps.lengths) & np.isin(tags, (1, 2)), BRAND_FEATURES] = 0
         return steps
 
     for folds in chunks:
@@ -67,19 +68,25 @@ def fit_network(
     network = build()
     in_training = NetworkReader(pieces, lexicon, label_count, scorer(network, sample))
     plan = RECIPES[params.architecture].plan(sum(run.spool.sizes), params, run.settings.seed)
-    run.history = fit(network, run.spool, plan, lambda: validate(in_training, np.array(network.crf.transitions())), run.checkpoint, _hide_hints)
+    run.history = fit(
+        network,
+        run.spool,
+        plan,
+        lambda: validate(in_training, np.array(network.crf.transitions())),
+        run.checkpoint,
+        _hide_hints,
+    )
     export(network, build, sample, run.folder / NETWORK_FILE)
-    return NetworkReader(pieces, lexicon, label_count, OnnxNetwork(run.folder / NETWORK_FILE)), np.array(network.crf.transitions())
+    return NetworkReader(pieces, lexicon, label_count, OnnxNetwork(run.folder / NETWORK_FILE)), np.array(
+        network.crf.transitions()
+    )
 
 
 def _hide_hints(batch: Batch, random: np.random.Generator) -> Batch:
-    rows = len(batch["mask"])
-    hidden = (random.random((rows, 1)) < HIDDEN_BRAND_SHARE) & np.isin(batch["tags"], (1, 2))
-    batch["lexicon"][hidden, BRAND_FEATURES] = 0
-    import os
-    if os.environ.get("WD"):
-        batch["pieces"] *= (random.random(batch["mask"].shape) >= float(os.environ["WD"]))[..., None]
-    knows_root = random.random(rows) >= HIDDEN_ROOT_SHARE
+    """So that the network copes with a word that it cannot read, and with a category that it is not told."""
+    if batch["pieces"].ndim == 3:  # a pretrained encoder has no blank piece
+        batch["pieces"][random.random(batch["mask"].shape) < HIDDEN_WORD_SHARE] = 0
+    knows_root = random.random(len(batch["mask"])) >= HIDDEN_ROOT_SHARE
     batch["row_root"] *= knows_root
     batch["lexicon"][..., ROOT_FEATURES] *= knows_root[:, None, None]
     return batch

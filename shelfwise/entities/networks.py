@@ -1,25 +1,31 @@
 """The tagger's Keras networks. Another architecture needs only its own `read`."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 from keras import ops
 
 from shelfwise.entities.crf_layer import CRF
-from shelfwise.entities.encoding import trait_count
 from shelfwise.neural.layers import BiLSTM, ProjectedPieces
 from shelfwise.neural.pretrained import PretrainedEncoder
 from shelfwise.neural.sequences import Array
 from shelfwise.neural.trainer import Network
 
 
+class Sizes(NamedTuple):
+    labels: int
+    roots: int
+    traits: int
+    units: int
+
+
 class TaggerNetwork(Network):
-    def __init__(self, label_count: int, root_count: int, width: int, dropout: float) -> None:
+    def __init__(self, sizes: Sizes, dropout: float) -> None:
         super().__init__()
-        self.tag_count = 2 * label_count + 1
-        self.traits = keras.layers.Embedding(trait_count(label_count), width, keras.initializers.RandomNormal(stddev=0.3))
-        self.roots = keras.layers.Embedding(root_count + 1, width)
-        self.lexicon = keras.layers.Dense(width, kernel_initializer=keras.initializers.RandomNormal(stddev=0.5))
+        self.tag_count = 2 * sizes.labels + 1
+        self.traits = keras.layers.Embedding(sizes.traits, sizes.units, keras.initializers.RandomNormal(stddev=0.3))
+        self.roots = keras.layers.Embedding(sizes.roots + 1, sizes.units)
+        self.lexicon = keras.layers.Dense(sizes.units, kernel_initializer=keras.initializers.RandomNormal(stddev=0.5))
         self.dropout = keras.layers.Dropout(dropout)
         self.emissions = keras.layers.Dense(self.tag_count, dtype="float32")
         self.crf = CRF(self.tag_count)
@@ -42,12 +48,12 @@ class TaggerNetwork(Network):
 
 
 class BiLSTMTagger(TaggerNetwork):
-    def __init__(self, label_count: int, root_count: int, table: Array, units: int, dropout: float) -> None:
-        super().__init__(label_count, root_count, units, dropout)
-        self.pieces = ProjectedPieces(table, units)
+    def __init__(self, sizes: Sizes, table: Array, dropout: float) -> None:
+        super().__init__(sizes, dropout)
+        self.pieces = ProjectedPieces(table, sizes.units)
         self.piece_dropout = keras.layers.Dropout(dropout)
-        self.reader = BiLSTM(units)
-        self.hidden = keras.layers.Dense(units, "relu")
+        self.reader = BiLSTM(sizes.units)
+        self.hidden = keras.layers.Dense(sizes.units, "relu")
 
     def read(self, batch: Any, hints: Any, training: bool) -> Any:
         words = self.piece_dropout(self.pieces(batch["pieces"], training=training), training=training) + hints
@@ -55,11 +61,11 @@ class BiLSTMTagger(TaggerNetwork):
 
 
 class TransformerTagger(TaggerNetwork):
-    def __init__(self, label_count: int, root_count: int, encoder: PretrainedEncoder, units: int, dropout: float) -> None:
-        super().__init__(label_count, root_count, units, dropout)
+    def __init__(self, sizes: Sizes, encoder: PretrainedEncoder, dropout: float) -> None:
+        super().__init__(sizes, dropout)
         self.encoder = encoder
-        self.narrow = keras.layers.Dense(units)
-        self.reader = BiLSTM(units)
+        self.narrow = keras.layers.Dense(sizes.units)
+        self.reader = BiLSTM(sizes.units)
 
     def read(self, batch: Any, hints: Any, training: bool) -> Any:
         vectors = self.encoder(batch["pieces"], batch["mask"], training=training)

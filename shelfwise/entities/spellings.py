@@ -34,7 +34,11 @@ def learn_spellings(stated: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
         .agg(pl.col("brand").first(), pl.col("spell").sum())
     )
     text, brand = (pl.col(name).str.to_lowercase().str.replace_all(r"[\W_]", "") for name in ("text", "brand"))
-    alike = text.str.contains(brand, literal=True) | brand.str.contains(text, literal=True) | (text.str.head(5) == brand.str.head(5))
+    alike = (
+        text.str.contains(brand, literal=True)
+        | brand.str.contains(text, literal=True)
+        | (text.str.head(5) == brand.str.head(5))
+    )
     aliases = (
         found.with_columns(key=text_keys(found["text"]), meant=text_keys(found["brand"]))
         .with_columns(finds=pl.len().over("key"))
@@ -48,15 +52,24 @@ def learn_spellings(stated: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
         )
         .join(usual.select("brand", meant="key"), "meant")
     )
-    return pl.concat([aliases.select("key", "brand"), usual.select("key", "brand")]).unique("key", keep="first").sort("key")
+    return (
+        pl.concat([aliases.select("key", "brand"), usual.select("key", "brand")])
+        .unique("key", keep="first")
+        .sort("key")
+    )
 
 
 class Spellings:
     def __init__(self, learned: pl.DataFrame, params: BrandParams) -> None:
-        aliases = pl.DataFrame([list(params.aliases), list(params.aliases.values())], {"text": pl.String, "brand": pl.String})
+        aliases = pl.DataFrame(
+            [list(params.aliases), list(params.aliases.values())], {"text": pl.String, "brand": pl.String}
+        )
         own = aliases.select(key=text_keys(aliases["text"]), brand="brand").drop_nulls()
         table = pl.concat([own, learned]).unique("key", keep="first").sort("key")
-        self._index, self._brands = KeyIndex(table["key"].to_numpy()), table["brand"].append(pl.Series([None], dtype=pl.String))
+        self._index, self._brands = (
+            KeyIndex(table["key"].to_numpy()),
+            table["brand"].append(pl.Series([None], dtype=pl.String)),
+        )
         self.blocked = text_keys(pl.Series(params.blocked, dtype=pl.String)).drop_nulls().to_numpy()
 
     @staticmethod

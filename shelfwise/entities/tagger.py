@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from shelfwise.entities.decode import best_spans
+from shelfwise.entities.decode import FORBIDDEN, best_spans
 from shelfwise.entities.lexicon import Lexicon
 from shelfwise.entities.readers import FeatureReader, NetworkReader, Reader
 from shelfwise.entities.spellings import BrandParams, Spellings
-from shelfwise.entities.tags import FORBIDDEN
 from shelfwise.files.atomic import read_json
 from shelfwise.neural.runtime import NETWORK_FILE, OnnxNetwork, score_groups
 from shelfwise.text.pieces import Pieces
@@ -41,12 +40,22 @@ class Tagger:
             return None
         labels, lexicon = settings["labels"], Lexicon.load(folder)
         reader: Reader = (
-            NetworkReader(Pieces(folder, settings["every_piece"]), lexicon, len(labels), OnnxNetwork(folder / NETWORK_FILE))
+            NetworkReader(
+                Pieces(folder, settings["every_piece"]), lexicon, len(labels), OnnxNetwork(folder / NETWORK_FILE)
+            )
             if (folder / NETWORK_FILE).exists()
             else FeatureReader.load(folder, lexicon)
         )
         thresholds, transitions = np.array(settings["thresholds"]), np.array(settings["transitions"])
-        return Tagger(labels, settings["roots"], thresholds, transitions, reader, Spellings.load(folder, brands), settings["brand_attribute"])
+        return Tagger(
+            labels,
+            settings["roots"],
+            thresholds,
+            transitions,
+            reader,
+            Spellings.load(folder, brands),
+            settings["brand_attribute"],
+        )
 
     @property
     def finds_brands(self) -> bool:

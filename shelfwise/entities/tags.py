@@ -6,8 +6,6 @@ import polars as pl
 from shelfwise.text.spans import flatten, ranges
 from shelfwise.text.tokens import Array, Tokens
 
-FORBIDDEN = -1e4
-
 
 def tag_names(labels: list[str]) -> list[str]:
     return ["O", *(f"{edge}-{label}" for label in labels for edge in "BI")]
@@ -27,10 +25,3 @@ def bio_tags(tokens: Tokens, spans: pl.Series, labels: list[str]) -> Array:
     tags[ranges(first, after - first)] = np.repeat(2 * label + 2, after - first)
     tags[first] -= 1
     return tags
-
-
-def transition_limits(tag_count: int) -> Array:
-    """Scores that forbid an I tag anywhere but after its own B or I. A title starts as if after an O."""
-    before, after = np.indices((tag_count, tag_count))
-    inside = (after > 0) & (after % 2 == 0)
-    return np.where(inside & (before != after) & (before != after - 1), FORBIDDEN, 0).astype(np.float32)

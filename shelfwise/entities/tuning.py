@@ -12,7 +12,7 @@ from shelfwise.text.replace import numbered
 from shelfwise.text.spans import flatten
 from shelfwise.text.tokens import Array, text_keys
 
-CANDIDATES = np.arange(15, 85, 5) / 100
+CANDIDATES = np.arange(10, 85, 5) / 100
 USUAL_THRESHOLD = 0.35
 MIN_TUNING_ROWS = 100
 # F1 is flat near its peak, where a lower threshold finds more of the brands that were never seen.
@@ -35,12 +35,13 @@ def row_accuracy(tagger: Tagger, rows: pl.DataFrame, facts: Survey) -> Array:
     """For each row, the share of its stated labels that the tagger gets exactly right."""
     found, tagged = tag_rows(tagger, rows), flatten(rows["spans"]).filter(pl.col("label").is_in(facts.labels))
     columns = ["row", "label", "start", "end"]
-    both = pl.concat([found.select(columns), tagged.select(columns)], how="vertical_relaxed").filter(pl.struct(columns).is_unique())
+    both = pl.concat([found.select(columns), tagged.select(columns)], how="vertical_relaxed").filter(
+        pl.struct(columns).is_unique()
+    )
     wrong = np.zeros((len(rows), len(facts.labels)), bool)
     wrong[both["row"].to_numpy(), numbered(both["label"], facts.labels)] = True
     stated = ~unstated(rows, facts) & facts.applicable[root_numbers(rows, facts)]
-    accuracy: Array = 1 - (wrong & stated).sum(1) / np.maximum(stated.sum(1), 1)
-    return accuracy
+    return 1 - (wrong & stated).sum(1) / np.maximum(stated.sum(1), 1)
 
 
 def best_brand_threshold(tagger: Tagger, validation: pl.DataFrame) -> float:

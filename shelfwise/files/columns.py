@@ -20,10 +20,10 @@ HEADINGS = {
 ALIASES = {role: names.split() for role, names in HEADINGS.items()}
 # Taken for the title only where nothing better is there.
 LOOSE_TITLES = ["product", "item", "text"]
-ATTRIBUTE_HEADINGS = frozenset(
-    "color colour size material pattern gender condition capacity flavor flavour scent style model modelnumber mpn"
-    " weight volume finish agegroup".split()
-)
+ATTRIBUTE_HEADINGS = {
+    "color", "colour", "size", "material", "pattern", "gender", "condition", "capacity", "flavor", "flavour", "scent",
+    "style", "model", "modelnumber", "mpn", "weight", "volume", "finish", "agegroup",
+}  # fmt: skip
 OPTION = re.compile(r"option\d(name|value)")  # Shopify's "Option1 Name" and "Option1 Value"
 REVIEW_HEADINGS = {"reviewerid", "reviewtext", "verifiedpurchase", "helpfulvote"}
 KNOWN = frozenset({*" ".join(HEADINGS.values()).split(), *LOOSE_TITLES, *ATTRIBUTE_HEADINGS})
@@ -63,7 +63,9 @@ class Columns:
         return found
 
     def attribute_columns(self, headings: Sequence[str]) -> list[str]:
-        return [heading for heading in headings if plain(heading) in {*ATTRIBUTE_HEADINGS, *map(plain, self.attributes)}]
+        return [
+            heading for heading in headings if plain(heading) in {*ATTRIBUTE_HEADINGS, *map(plain, self.attributes)}
+        ]
 
     def check(self, headings: Sequence[str], file: str) -> None:
         """Refuse a table with no clear title."""
@@ -91,5 +93,6 @@ def _matching(names: Sequence[str], headings: Sequence[str]) -> list[str]:
         heading
         for name in names
         for heading in headings
-        if plain(heading) == name or (heading.endswith("_2") and heading[:-2] in headings and plain(heading[:-2]) == name)
+        if plain(heading) == name
+        or (heading.endswith("_2") and heading[:-2] in headings and plain(heading[:-2]) == name)
     ]

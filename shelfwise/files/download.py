@@ -63,7 +63,11 @@ def _continue_download(url: str, partial: Path, pages: bool) -> None:
             partial.unlink()
         raise
     with response, partial.open("ab" if response.status == http.HTTPStatus.PARTIAL_CONTENT else "wb") as file:
-        if not pages and response.headers.get_content_type() == "text/html" and response.peek(64).lstrip().startswith(b"<"):
+        if (
+            not pages
+            and response.headers.get_content_type() == "text/html"
+            and response.peek(64).lstrip().startswith(b"<")
+        ):
             raise ShelfwiseError(f"{url} answered with a web page, not product data.")
         version.write_text(response.headers.get("ETag") or response.headers.get("Last-Modified") or "")
         total, shown = file.tell() + int(response.headers.get("Content-Length", 0)), 0.0
@@ -71,7 +75,9 @@ def _continue_download(url: str, partial: Path, pages: bool) -> None:
             file.write(chunk)
             if time.monotonic() - shown > 1:
                 shown = time.monotonic()
-                log.info("downloading %s: %.0f of %s MB", url, file.tell() / 1e6, f"{total / 1e6:.0f}" if total else "?")
+                log.info(
+                    "downloading %s: %.0f of %s MB", url, file.tell() / 1e6, f"{total / 1e6:.0f}" if total else "?"
+                )
         if file.tell() < total:
             raise ConnectionError(f"the connection broke off after {file.tell():,} of {total:,} bytes")
     version.unlink()

@@ -69,7 +69,7 @@ def open_bytes(path: Path, name: str) -> Iterator[IO[bytes]]:
             yield cast(IO[bytes], igzip.open(file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
         except EOFError as error:
             raise ShelfwiseError(f"{name} is cut short: its gzip stream ends early. Fetch it again.") from error
-        except (igzip.BadGzipFile, isal_zlib.error) as error:
+        except (igzip.BadGzipFile, isal_zlib.IsalError) as error:
             raise ShelfwiseError(f"{name} is damaged ({error}). Fetch it again.") from error
 
 
@@ -79,7 +79,9 @@ def open_text(path: Path, name: str, encoding: str) -> Iterator[IO[str]]:
         try:
             yield io.TextIOWrapper(file, encoding, newline="")
         except UnicodeError as error:
-            raise ShelfwiseError(f"{name} is not all {encoding} text. Name its encoding, or save it as UTF-8.") from error
+            raise ShelfwiseError(
+                f"{name} is not all {encoding} text. Name its encoding, or save it as UTF-8."
+            ) from error
 
 
 def encoding_of(sample: bytes) -> str:

@@ -10,7 +10,11 @@ from shelfwise.files.atomic import replacing
 
 def write_page(template: Path, values: dict[str, Any], path: Path) -> None:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(template.parent), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.FileSystemLoader(template.parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     templates.filters |= {"count": "{:,}".format, "percent": lambda share: "–" if share is None else f"{share:.1%}"}
     with replacing(path) as partial:

@@ -59,7 +59,11 @@ def _text_table(
         unicode = encoding or codecs.lookup(opening).name.startswith("utf")
         return records_table(path, name, opening if unicode else "utf-8", text, survey)
     encoding = encoding or encoding_of(_telling_sample(path, name, head))
-    return conll_table(path, name, encoding) if looks_like_conll(text) else csv_table(path, name, encoding, text, is_heading)
+    return (
+        conll_table(path, name, encoding)
+        if looks_like_conll(text)
+        else csv_table(path, name, encoding, text, is_heading)
+    )
 
 
 def _telling_sample(path: Path, name: str, head: bytes) -> bytes:

@@ -40,7 +40,7 @@ def looks_like_records(head: str) -> bool:
 
 
 def records_table(path: Path, name: str, encoding: str, head: str, survey: bool) -> Table:
-    """With `survey`, read the file once first, to learn every key and its type. Without, the opening lines give the keys."""
+    """A `survey` reads the file once more, to learn every key and its type. Without, the first lines give the keys."""
     opening = ARRAY_START.match(head)
 
     def sources() -> Iterator[Records]:
@@ -98,7 +98,11 @@ def _lines(path: Path, name: str, encoding: str) -> Iterator[Records]:
             if len(rest) == MAX_RECORD_BYTES:
                 raise ShelfwiseError(f"{name} has a line of more than {MAX_RECORD_BYTES >> 20} MB.")
             block += rest
-            if not block.endswith(b"\n") and not (last := block.rpartition(b"\n")[2].strip()).endswith(b"}") and last[:1] == b"{":
+            if (
+                not block.endswith(b"\n")
+                and not (last := block.rpartition(b"\n")[2].strip()).endswith(b"}")
+                and last[:1] == b"{"
+            ):
                 raise ShelfwiseError(f"{name} is cut short: its last line breaks off. Fetch it again.")
             yield partial(_split_lines, block, first)
             first += block.count(b"\n")

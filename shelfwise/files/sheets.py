@@ -25,7 +25,10 @@ Rows = Sequence[Sequence[str | None]]
 
 def csv_table(path: Path, name: str, encoding: str, head: str, is_heading: IsHeading) -> Table:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    samples = {mark: list(islice(csv.reader(io.StringIO(head, newline=""), delimiter=mark), HEADER_SEARCH_ROWS)) for mark in SEPARATORS}
+    samples = {
+        mark: list(islice(csv.reader(io.StringIO(head, newline=""), delimiter=mark), HEADER_SEARCH_ROWS))
+        for mark in SEPARATORS
+    }
     separator = max(samples, key=lambda mark: _find_header(samples[mark], is_heading)[0])
     _, header_row = _find_header(samples[separator], is_heading)
     columns = _name_columns(samples[separator][header_row], name)
@@ -58,9 +61,15 @@ def xlsx_table(path: Path, name: str, is_heading: IsHeading) -> Table:
     sheet, header_row = sheets[best], found[best][1]
     if sheet.is_empty():
         raise ShelfwiseError(f"{name} is empty.")
-    twins = [title for title in sheets if len(sheets[title]) > found[title][1] + 1 and sheets[title].row(found[title][1]) == sheet.row(header_row)]
+    twins = [
+        title
+        for title in sheets
+        if len(sheets[title]) > found[title][1] + 1 and sheets[title].row(found[title][1]) == sheet.row(header_row)
+    ]
     if len(twins) > 1:
-        raise ShelfwiseError(f"{name} has like tables on the sheets {' and '.join(map(repr, twins))}. Save each as a file.")
+        raise ShelfwiseError(
+            f"{name} has like tables on the sheets {' and '.join(map(repr, twins))}. Save each as a file."
+        )
     columns = _name_columns(sheet.row(header_row), name)
     cells = sheet.slice(header_row + 1)
     frame = _tidy(cells.get_columns(), pl.int_range(len(cells), eager=True) + header_row + 2, columns)
@@ -68,7 +77,9 @@ def xlsx_table(path: Path, name: str, is_heading: IsHeading) -> Table:
     for column, values in zip(columns, typed, strict=False):
         if values.dtype not in (pl.String, pl.Null):
             whole = values.dtype == pl.Float64 and ((values == values.round()) & (values.abs() < 2**53)).all()
-            frame = frame.with_columns((values.cast(pl.Int64) if whole else values).gather(frame[LINE] - header_row - 2).alias(column))
+            frame = frame.with_columns(
+                (values.cast(pl.Int64) if whole else values).gather(frame[LINE] - header_row - 2).alias(column)
+            )
 
     def blocks(_: IsHeading | None) -> Iterator[Block]:
         return (ready(part, part[LINE]) for part in list(frame.iter_slices(BLOCK_ROWS)) or [frame])
@@ -84,7 +95,12 @@ def _find_header(rows: Rows, is_heading: IsHeading) -> tuple[tuple[int, bool, fl
         return (-1, False, 0, 0), 0
     best = max(range(len(rows)), key=lambda at: (sum(map(is_heading, set(filled[at]))), len(filled[at]) >= usual[0][0]))
     below = [len(row) == len(rows[best]) for row in rows[best:] if row]
-    return (sum(map(is_heading, set(filled[best]))), len(filled[best]) > 1, sum(below) / len(below), len(filled[best])), best
+    return (
+        sum(map(is_heading, set(filled[best]))),
+        len(filled[best]) > 1,
+        sum(below) / len(below),
+        len(filled[best]),
+    ), best
 
 
 def _name_columns(header: Sequence[str | None], file: str) -> list[str]:

@@ -33,13 +33,17 @@ class Output:
     def kind(self) -> str:
         kind = self.format or FORMATS.get(Path(self.location).suffix.lower())
         if not kind and self.location != STANDARD_STREAM:
-            raise ShelfwiseError(f"Cannot tell the format of {self.location}. End its name with {', '.join(FORMATS)}, or give --format.")
+            raise ShelfwiseError(
+                f"Cannot tell the format of {self.location}. End its name with {', '.join(FORMATS)}, or give --format."
+            )
         return kind or "csv"
 
     def refuse_to_overwrite(self, *inputs: str | None) -> None:
         for other in filter(None, inputs):
             paths = Path(other), Path(self.location)
-            if (other == self.location != STANDARD_STREAM) or (all(map(Path.exists, paths)) and paths[0].samefile(paths[1])):
+            if (other == self.location != STANDARD_STREAM) or (
+                all(map(Path.exists, paths)) and paths[0].samefile(paths[1])
+            ):
                 raise ShelfwiseError(f"The output {self.location} would overwrite {other}. Give another name.")
 
     def write(self, blocks: Iterable[pl.DataFrame], source: Table | None = None) -> None:
@@ -57,7 +61,9 @@ class Output:
                 for number, block in enumerate(blocks):
                     cells = _flat(block.drop(BOOKKEEPING, strict=False))
                     cells = _escape_formulas(cells) if self.escape_formulas else cells
-                    file.write(cells.write_csv(include_header=not number, separator="\t" if kind == "tsv" else ",").encode())
+                    file.write(
+                        cells.write_csv(include_header=not number, separator="\t" if kind == "tsv" else ",").encode()
+                    )
 
     def write_text(self, text: str) -> None:
         with self._open() as file:
@@ -96,7 +102,12 @@ def _typed(block: pl.DataFrame, source: Table | None) -> pl.DataFrame:
 
 def _flat(block: pl.DataFrame) -> pl.DataFrame:
     plain = (pl.String, pl.Boolean, pl.Date, pl.Datetime(time_zone=None), pl.Null)
-    return pl.DataFrame([column if column.dtype.is_numeric() or column.dtype in plain else as_text(column).alias(column.name) for column in block])
+    return pl.DataFrame(
+        [
+            column if column.dtype.is_numeric() or column.dtype in plain else as_text(column).alias(column.name)
+            for column in block
+        ]
+    )
 
 
 def _escape_formulas(block: pl.DataFrame) -> pl.DataFrame:
@@ -107,7 +118,12 @@ def _escape_formulas(block: pl.DataFrame) -> pl.DataFrame:
         return cells.clone().scatter(risky, "'" + cells.gather(risky)) if len(risky) else cells
 
     names = escape(pl.Series(block.columns))
-    return pl.DataFrame({name: escape(column) if column.dtype == pl.String else column for name, column in zip(names, block, strict=True)})
+    return pl.DataFrame(
+        {
+            name: escape(column) if column.dtype == pl.String else column
+            for name, column in zip(names, block, strict=True)
+        }
+    )
 
 
 def _write_json_lines(block: pl.DataFrame, source: Table | None, file: IO[bytes]) -> None:
@@ -116,8 +132,16 @@ def _write_json_lines(block: pl.DataFrame, source: Table | None, file: IO[bytes]
         return
     # Each record goes out as it came, with the new keys at its end.
     added = block.select(pl.struct(pl.exclude(*source.columns, *BOOKKEEPING)).struct.json_encode()).to_series()
-    records = block[RECORD].str.replace_all(r"\s*[\r\n]\s*", " ").str.strip_chars().str.strip_suffix("}").str.strip_chars_end()
-    file.write(((records + ",").str.replace(r"^\{,$", "{") + added.str.strip_prefix("{") + "\n").str.join().item().encode())
+    records = (
+        block[RECORD]
+        .str.replace_all(r"\s*[\r\n]\s*", " ")
+        .str.strip_chars()
+        .str.strip_suffix("}")
+        .str.strip_chars_end()
+    )
+    file.write(
+        ((records + ",").str.replace(r"^\{,$", "{") + added.str.strip_prefix("{") + "\n").str.join().item().encode()
+    )
 
 
 def _write_parquet(blocks: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
@@ -146,7 +170,9 @@ def _write_sheet(blocks: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
                 raise ShelfwiseError(f"A sheet holds at most {MAX_SHEET_ROWS:,} rows. Write CSV or Parquet.")
             for column in block.select(pl.col(pl.String)):
                 if (column.str.len_chars() > MAX_CELL_CHARACTERS).any():
-                    raise ShelfwiseError(f"'{column.name}' has text of more than {MAX_CELL_CHARACTERS:,} characters, which a cell cannot hold. Write CSV or Parquet.")
+                    raise ShelfwiseError(
+                        f"'{column.name}' has text that is too long for a sheet's cell. Write CSV or Parquet."
+                    )
             for number, row in enumerate(_fit_for_cells(block).iter_rows(), written):
                 sheet.write_row(number, 0, row)
             written += len(block)
@@ -154,6 +180,8 @@ def _write_sheet(blocks: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
 
 def _fit_for_cells(block: pl.DataFrame) -> pl.DataFrame:
     """A cell keeps 15 digits, so longer whole numbers, which are ids, go as text. It has no NaN or infinity."""
-    long_ids = [column.cast(pl.String) for column in block if column.dtype.is_integer() and (column.abs() >= 10**15).any()]
+    long_ids = [
+        column.cast(pl.String) for column in block if column.dtype.is_integer() and (column.abs() >= 10**15).any()
+    ]
     numbers = pl.col(pl.Float32, pl.Float64)
     return block.with_columns(*long_ids, pl.when(numbers.is_finite()).then(numbers))

@@ -12,14 +12,18 @@ UNSHOWN = {"title_key", "id_is_asin", "spans"}
 EMPTY: tuple[Any, ...] = (None, [])
 
 
-def table(rows: Any) -> str:
-    return as_table(rows) if rows else "No rows."
+def table(found: Any) -> str:
+    return as_table(found) if found else "No rows."
 
 
 def stage(found: Any) -> str:
     sections = [as_table(rows) for rows in found.get("tables", []) if rows]
     if "counts" in found:
-        sections.append("{stage}: {in:,} in + {added:,} added = {out:,} out + {rejected:,} rejected".format(**found, **found["counts"]))
+        sections.append(
+            "{stage}: {in:,} in + {added:,} added = {out:,} out + {rejected:,} rejected".format(
+                **found, **found["counts"]
+            )
+        )
     if found.get("schema") and found["rows"]:
         sections.append(as_table([{"column": name, "type": kind} for name, kind in found["schema"].items()]))
     sections += ["\n".join(_fields(row)) for row in found.get("rows", [])]
@@ -40,9 +44,10 @@ def _journey(journey: dict[str, Any]) -> Iterator[str]:
             lines = [f"rejected as {step['rejected']}: {_shown(step['row']['title'])}"]
         else:
             lines = [
-                f"{name}: {_shown(change['from']) + '  ->  ' if change['from'] not in EMPTY else ''}{_shown(change['to'])}"
+                f"{name}: " + f"{_shown(change['from'])}  ->  " * (change["from"] not in EMPTY) + _shown(change["to"])
                 for name, change in step["changed"].items()
-                if name not in UNSHOWN and (change["to"] not in (*EMPTY, False) or change["from"] not in EMPTY or name.endswith("_right"))
+                if name not in UNSHOWN
+                and (change["to"] not in (*EMPTY, False) or change["from"] not in EMPTY or name.endswith("_right"))
             ]
             lines += [f"spans: {highlight(step['row'])}"] * bool(step["row"].get("spans"))
             lines += [f"copy: {highlight(copy)}" for copy in step["copies"]]
@@ -62,12 +67,17 @@ def highlight(row: dict[str, Any]) -> str:
     on, off = ("\x1b[1;33m", "\x1b[0m") if sys.stdout.isatty() and "NO_COLOR" not in os.environ else ("", "")
     title = printable(row["title"])
     for span in reversed(row.get("spans") or []):
-        title = f"{title[: span['start']]}{on}[{title[span['start'] : span['end']]}]{off}({printable(span['label'])}){title[span['end'] :]}"
+        start, end = span["start"], span["end"]
+        title = f"{title[:start]}{on}[{title[start:end]}]{off}({printable(span['label'])}){title[end:]}"
     return title
 
 
 def _shown(value: Any) -> str:
     if isinstance(value, list):
-        value = "; ".join(f"{each['name']}={each['value']}" for each in value) if value and isinstance(value[0], dict) else " > ".join(value)
+        value = (
+            "; ".join(f"{each['name']}={each['value']}" for each in value)
+            if value and isinstance(value[0], dict)
+            else " > ".join(value)
+        )
     text = "(none)" if value is None else f"{value:.3f}" if isinstance(value, float) else printable(str(value))
     return text if len(text) <= WIDEST_VALUE else f"{text[:WIDEST_VALUE]}…"

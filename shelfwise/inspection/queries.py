@@ -24,7 +24,9 @@ MODEL_STAGES = {
 
 
 def finished_stages() -> list[str]:
-    stages = [stage for stage in DATA_STAGES if layout.parts(layout.rows_folder(stage)) and layout.counts_file(stage).exists()]
+    stages = [
+        stage for stage in DATA_STAGES if layout.parts(layout.rows_folder(stage)) and layout.counts_file(stage).exists()
+    ]
     if not stages:
         raise ShelfwiseError("No stage has run yet. Run 'shelfwise train' or 'dvc repro' first.")
     return stages
@@ -45,9 +47,15 @@ def describe(stage: str, rows: int, reason: str | None) -> Any:
         raise ShelfwiseError(f"{stage} has not run yet. Run: dvc repro {stage}")
     if stage in MODEL_STAGES:
         return _describe_model_stage(stage, rows)
-    counts, kept, rejects = read_json(layout.counts_file(stage)), _scan(layout.rows_folder(stage)), _scan(layout.rejects_folder(stage))
+    counts, kept, rejects = (
+        read_json(layout.counts_file(stage)),
+        _scan(layout.rows_folder(stage)),
+        _scan(layout.rejects_folder(stage)),
+    )
     if reason and reason not in counts["reasons"]:
-        raise ShelfwiseError(f"{stage} rejected no row as '{reason}'. {did_you_mean(reason, counts['reasons']) if counts['reasons'] else ''}")
+        raise ShelfwiseError(
+            f"{stage} rejected no row as '{reason}'. Its reasons are: {', '.join(counts['reasons']) or 'none'}."
+        )
     return {
         "stage": stage,
         "counts": counts,
@@ -78,18 +86,33 @@ def follow(product: str) -> Any:
     holders = sorted({name for folder in folders[:2] for name in _parts_holding(product, folder)})
     if not holders:
         raise ShelfwiseError(f"No row has the id '{product}'. A row without an id of its own is called FILE:LINE.")
-    found = [pl.scan_parquet([folder / name for name in holders]).filter(id=product).collect().to_dicts() for folder in folders]
-    predictions = pl.scan_parquet(layout.PREDICTIONS).filter(id=product).collect().to_dicts() if layout.PREDICTIONS.exists() else []
+    found = [
+        pl.scan_parquet([folder / name for name in holders]).filter(id=product).collect().to_dicts()
+        for folder in folders
+    ]
+    predictions = (
+        pl.scan_parquet(layout.PREDICTIONS).filter(id=product).collect().to_dicts()
+        if layout.PREDICTIONS.exists()
+        else []
+    )
 
     journeys = []
     for place in sorted({(row["source"], row["line"]) for row in found[0] + found[1]}):
         steps, before = [], {"id": product, **dict(zip(PLACE, place, strict=True))}
-        for stage, kept, rejected in zip([*stages, "evaluate"], [*found[::2], predictions], [*found[1::2], []], strict=True):
-            here, dropped = ([row for row in rows if (row["source"], row["line"]) == place] for rows in (kept, rejected))
+        for stage, kept, rejected in zip(
+            [*stages, "evaluate"], [*found[::2], predictions], [*found[1::2], []], strict=True
+        ):
+            here, dropped = (
+                [row for row in rows if (row["source"], row["line"]) == place] for rows in (kept, rejected)
+            )
             if dropped:
                 steps.append({"stage": stage, "rejected": dropped[0]["reason"], "row": dropped[0]})
             elif here:
-                changes = {name: {"from": before.get(name), "to": value} for name, value in here[0].items() if value != before.get(name)}
+                changes = {
+                    name: {"from": before.get(name), "to": value}
+                    for name, value in here[0].items()
+                    if value != before.get(name)
+                }
                 steps.append({"stage": stage, "changed": changes, "row": here[0], "copies": here[1:]})
                 before |= here[0]
         journeys.append({"id": product, "source": place[0], "line": place[1], "steps": steps})
@@ -118,7 +141,9 @@ def run_sql(query: str, limit: int | None) -> Any:
     except duckdb.Error as error:
         raise ShelfwiseError(str(error)) from error
     if not limit and len(rows) > DEFAULT_SQL_ROWS:
-        raise ShelfwiseError(f"The query gives more than {DEFAULT_SQL_ROWS:,} rows. Add a LIMIT, or say how many to show with -n.")
+        raise ShelfwiseError(
+            f"The query gives more than {DEFAULT_SQL_ROWS:,} rows. Add a LIMIT, or say how many to show with -n."
+        )
     return [dict(zip((column[0] for column in result.description), row, strict=True)) for row in rows]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from shelfwise.neural.device import Device
+from shelfwise.neural.sequences import Plan
 from shelfwise.params import Section
 
 MIN_STEPS = 300  # what a network needs to settle, however few the rows
@@ -29,15 +30,6 @@ class NetworkParams(Section):
     learning_rate: float | None = Field(None, gt=0)
     patience: int = Field(3, ge=1)
     dropout: float = Field(0.2, ge=0, lt=1)
-
-
-@dataclass(frozen=True)
-class Plan:
-    epochs: int
-    batch_size: int
-    learning_rate: float
-    patience: int = 3
-    seed: int = 0
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,7 @@ class OnnxNetwork:
         self._inputs = [node.name for node in self._session.get_inputs()]
 
     def __call__(self, batch: Batch) -> Array:
-        scores: Array = self._session.run(None, {name: batch[name] for name in self._inputs})[0]
-        return scores
+        return self._session.run(None, {name: batch[name] for name in self._inputs})[0]
 
 
 def score_groups(scorer: Scorer, rows: Sequences) -> Iterator[tuple[Array, Array]]:

@@ -17,7 +17,10 @@ LENGTH_STEP = 8
 
 @dataclass
 class Sequences:
-    """Row `i` owns `bounds[i]:bounds[i + 1]` of each array in `tokens`, and item `i` of each in `rows`, whose names start with `row_`."""
+    """Row `i` owns `bounds[i]:bounds[i + 1]` of each array in `tokens`, and item `i` of each in `rows`.
+
+    The names in `rows` start with `row_`.
+    """
 
     bounds: Array
     tokens: dict[str, Array]
@@ -30,7 +33,9 @@ class Sequences:
     def join(parts: "list[Sequences]") -> "Sequences":
         bounds = np.append(0, np.cumsum(np.concatenate([part.lengths for part in parts])))
         tokens = {name: np.concatenate([part.tokens[name] for part in parts]) for name in parts[0].tokens}
-        return Sequences(bounds, tokens, {name: np.concatenate([part.rows[name] for part in parts]) for name in parts[0].rows})
+        return Sequences(
+            bounds, tokens, {name: np.concatenate([part.rows[name] for part in parts]) for name in parts[0].rows}
+        )
 
     @property
     def lengths(self) -> Array:
@@ -47,7 +52,11 @@ class Sequences:
         places, real = self.places(chosen, step)
         batch = {name: values[chosen] for name, values in self.rows.items()}
         for name, values in self.tokens.items():
-            batch[name] = values.take(places, axis=0, mode="clip") if len(values) else np.zeros(real.shape + values.shape[1:], values.dtype)
+            batch[name] = (
+                values.take(places, axis=0, mode="clip")
+                if len(values)
+                else np.zeros(real.shape + values.shape[1:], values.dtype)
+            )
             batch[name][~real] = 0
         return {
             name: values.astype(np.float32 if values.dtype.kind in "fb" else np.int32, copy=False)
@@ -61,6 +70,17 @@ class Sequences:
         order = order[np.argsort(lengths[order], kind="stable")]
         groups = [order[at : at + size] for at in range(0, len(order), size)]
         return groups if random is None else [groups[at] for at in random.permutation(len(groups))]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How a trainer goes through a spool."""
+
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    patience: int = 3
+    seed: int = 0
 
 
 class Spool:

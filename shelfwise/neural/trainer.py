@@ -13,8 +13,7 @@ import numpy as np
 
 from shelfwise.errors import ShelfwiseError
 from shelfwise.files.atomic import replacing
-from shelfwise.neural.plan import Plan
-from shelfwise.neural.sequences import LENGTH_STEP, Array, Batch, Spool
+from shelfwise.neural.sequences import LENGTH_STEP, Array, Batch, Plan, Spool
 
 log = logging.getLogger(__name__)
 
@@ -96,11 +95,15 @@ def _judge(progress: Progress, network: Network, scores: Array) -> None:
 def _compile(network: Network, sample: Batch, plan: Plan, steps: int) -> None:
     warmup = max(1, int(WARMUP_SHARE * steps))
     rate = keras.optimizers.schedules.CosineDecay(
-        plan.learning_rate / 10, max(steps - warmup, 1), alpha=0.01, warmup_target=plan.learning_rate, warmup_steps=warmup
+        plan.learning_rate / 10,
+        max(steps - warmup, 1),
+        alpha=0.01,
+        warmup_target=plan.learning_rate,
+        warmup_steps=warmup,
     )
     network(sample)
     # XLA would cost the CPU its determinism, and a GPU its cuDNN kernels. JAX always compiles.
-    network.compile(_Adam(rate, network), jit_compile=keras.backend.backend() == "jax")
+    network.compile(TwoSpeedAdam(rate, network), jit_compile=keras.backend.backend() == "jax")
     network.optimizer.build(network.trainable_variables)
 
 
@@ -149,16 +152,20 @@ def _resume(network: Network, checkpoint: Path) -> Progress:
             variable.assign(saved[f"state{at}"])
         history, kept_epoch = json.loads(str(saved["notes"]))
         log.info(f"resuming after epoch {len(history)}")
-        return Progress(history, saved["best_scores"], [saved[f"kept{at}"] for at in range(len(network.weights))], kept_epoch)
+        return Progress(
+            history, saved["best_scores"], [saved[f"kept{at}"] for at in range(len(network.weights))], kept_epoch
+        )
 
 
-class _Adam(keras.optimizers.Adam):
+class TwoSpeedAdam(keras.optimizers.Adam):
     """Takes smaller steps in a layer that has a `learning_rate_share`."""
 
     def __init__(self, rate: Any, network: Network) -> None:
         super().__init__(rate)
         slowed = (layer for layer in network.layers if hasattr(layer, "learning_rate_share"))
-        self._shares = {self._var_key(weight): layer.learning_rate_share for layer in slowed for weight in layer.trainable_weights}
+        self._shares = {
+            self._var_key(weight): layer.learning_rate_share for layer in slowed for weight in layer.trainable_weights
+        }
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         super().update_step(gradient, variable, learning_rate * self._shares.get(self._var_key(variable), 1.0))

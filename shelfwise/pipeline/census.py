@@ -21,7 +21,9 @@ class Census:
         self._folder = folder
         self.bounds = [0]
         for number, keys in enumerate(shards):
-            keys.with_row_index("row", self.bounds[-1]).write_parquet(folder / f"{number:06d}.parquet", compression="lz4")
+            keys.with_row_index("row", self.bounds[-1]).write_parquet(
+                folder / f"{number:06d}.parquet", compression="lz4"
+            )
             self.bounds.append(self.bounds[-1] + len(keys))
         self.files = sorted(folder.iterdir())
         self.rows = pl.scan_parquet(self.files, glob=False)

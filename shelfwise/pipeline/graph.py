@@ -9,20 +9,17 @@ import polars as pl
 from shelfwise.files.atomic import replacing
 from shelfwise.params import read_yaml, round_trip_yaml
 
-
 PIPELINE_FILE = Path("dvc.yaml")
 OPTIONAL_STAGES_FILE = Path("text/dvc.yaml")
 
 
 def declared_stages() -> dict[str, Any]:
-    stages: dict[str, Any] = read_yaml(PIPELINE_FILE)["stages"]
-    return stages
+    return read_yaml(PIPELINE_FILE)["stages"]
 
 
 def declared_dependencies(stage: str) -> list[str]:
     stages = declared_stages()
-    dependencies: list[str] = (stages if stage in stages else read_yaml(OPTIONAL_STAGES_FILE)["stages"])[stage]["deps"]
-    return dependencies
+    return (stages if stage in stages else read_yaml(OPTIONAL_STAGES_FILE)["stages"])[stage]["deps"]
 
 
 def code_fingerprint(stage: str) -> str:

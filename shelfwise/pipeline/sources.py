@@ -47,13 +47,17 @@ def source_url(source: str) -> str | None:
         return None
     year, category = named.groups()
     if year not in DUMP_URLS or not category:
-        raise ShelfwiseError(f"Name a dump as amazon-YEAR:CATEGORY, with a year of {', '.join(DUMP_URLS)}; not {source}.")
+        raise ShelfwiseError(
+            f"Name a dump as amazon-YEAR:CATEGORY, with a year of {', '.join(DUMP_URLS)}; not {source}."
+        )
     return DUMP_URLS[year].format(re.sub(r"[\s,]+", "_", category.strip().replace("&", "and")))
 
 
 def require_source(source: str) -> None:
     if not (source_url(source) or Path(source).exists()):
-        raise ShelfwiseError(f"The source {source} does not exist. Give a file, a folder, a URL or amazon-YEAR:CATEGORY.")
+        raise ShelfwiseError(
+            f"The source {source} does not exist. Give a file, a folder, a URL or amazon-YEAR:CATEGORY."
+        )
 
 
 def source_files(sources: Sequence[str]) -> list[SourceFile]:

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from shelfwise.files.atomic import new_folder, remove, write_json
+from shelfwise.files.hashing import content_hash
 from shelfwise.neural.plan import NetworkParams, TrainingParams
 from shelfwise.neural.sequences import Array, Spool
-from shelfwise.files.hashing import content_hash
 from shelfwise.pipeline.graph import code_fingerprint
 from shelfwise.pipeline.layout import SCRATCH, TOKENIZER, curve_file, parts, rows_folder
 from shelfwise.text import embeddings

@@ -47,7 +47,9 @@ class Documents:
 
 def cell_texts(cells: pl.Series) -> pl.Series:
     """A list of paragraphs or sentences becomes a line each."""
-    return where_matching(as_text(cells), r"^\[", lambda some: strings_in(some).list.join("\n\n").zip_with(is_list(some), some)).fill_null("")
+    return where_matching(
+        as_text(cells), r"^\[", lambda some: strings_in(some).list.join("\n\n").zip_with(is_list(some), some)
+    ).fill_null("")
 
 
 def named_column(name: str, table: Table) -> str:
@@ -58,7 +60,9 @@ def named_column(name: str, table: Table) -> str:
 
 
 @contextmanager
-def open_documents(location: str, column: str | None, encoding: str | None = None, titles_first: bool = False) -> Iterator[Documents]:
+def open_documents(
+    location: str, column: str | None, encoding: str | None = None, titles_first: bool = False
+) -> Iterator[Documents]:
     """Unless it is named, the column is `text`, else the description, else the title."""
     name = "standard input" if location == STANDARD_STREAM else location
     with ExitStack() as stack:
@@ -71,7 +75,9 @@ def open_documents(location: str, column: str | None, encoding: str | None = Non
         if column or _is_table(content[:HEAD_BYTES], location):
             finder = Columns({"description": column} if column else {})
             table = stack.enter_context(open_table(str(path), finder.is_used, encoding, name))
-            yield Documents(table, named_column(column, table) if column else _text_column(table, titles_first), is_table=True)
+            yield Documents(
+                table, named_column(column, table) if column else _text_column(table, titles_first), is_table=True
+            )
         else:
             one = pl.DataFrame({"text": [_main_text(content, name, encoding)]})
             yield Documents(Table(name, ["text"], lambda _: iter([ready(one, pl.Series([1]))])), "text", is_table=False)
@@ -83,7 +89,12 @@ def _is_table(head: bytes, location: str) -> bool:
         return True
     text = head.decode(encoding_of(head), "replace").strip()
     cells = re.split("[,;\t|]", text.partition("\n")[0])
-    is_header = len(cells) > 1 and "\n" in text and any(plain(cell) in KNOWN for cell in cells) and max(len(cell.split()) for cell in cells) < 5
+    is_header = (
+        len(cells) > 1
+        and "\n" in text
+        and any(plain(cell) in KNOWN for cell in cells)
+        and max(len(cell.split()) for cell in cells) < 5
+    )
     return is_header or bool(text and looks_like_records(text))
 
 
@@ -93,12 +104,16 @@ def _text_column(table: Table, titles_first: bool) -> str:
     descriptions, titles = (finder.find(role, table.columns) for role in ("description", "title"))
     for name in [*texts, *(titles + descriptions if titles_first else descriptions + titles)]:
         return name
-    raise ShelfwiseError(f"{table.name} has no text or description column. Name one with --column: {', '.join(table.columns[:20])}.")
+    raise ShelfwiseError(
+        f"{table.name} has no text or description column. Name one with --column: {', '.join(table.columns[:20])}."
+    )
 
 
 def _main_text(content: bytes, name: str, encoding: str | None) -> str:
     if len(content) > MAX_TEXT_BYTES:
-        raise ShelfwiseError(f"{name} is over the limit of {MAX_TEXT_BYTES >> 20} MB for one text. If it is a table, give --column.")
+        raise ShelfwiseError(
+            f"{name} is over the limit of {MAX_TEXT_BYTES >> 20} MB for one text. If it is a table, give --column."
+        )
     try:
         text = content.decode(encoding or encoding_of(content)).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:

@@ -45,7 +45,9 @@ def read_pairs(params: PairParams) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataF
                 found = found.filter(pl.col("summary").str.contains(r"\w"))
                 pairs = pl.concat([pairs, found]).unique("key", keep="first").sort("key").head(params.max_rows)
     if len(pairs) < MIN_PAIRS:
-        raise ShelfwiseError(f"{params.source} has {len(pairs)} rows with both {' and '.join(finder.named)}. At least {MIN_PAIRS} are needed.")
+        raise ShelfwiseError(
+            f"{params.source} has {len(pairs)} rows with {' and '.join(finder.named)}, and {MIN_PAIRS} are needed."
+        )
     held_out = min(len(pairs) // 20, MAX_HELD_OUT)
     return pairs[2 * held_out :], pairs[held_out : 2 * held_out], pairs[:held_out]
 

@@ -18,7 +18,9 @@ def rouge_scores(summaries: pl.Series, references: pl.Series) -> pl.DataFrame:
         from rouge_score.tokenizers import DefaultTokenizer
 
     scorer, cells, rows = RougeScorer(KINDS, tokenizer=DefaultTokenizer(use_stemmer=True)), as_text(references), []
-    for summary, cell, listed, several in zip(summaries, cells, is_list(cells), strings_in(cells).to_list(), strict=True):
+    for summary, cell, listed, several in zip(
+        summaries, cells, is_list(cells), strings_in(cells).to_list(), strict=True
+    ):
         if scores := [scorer.score(each, summary or "") for each in (several if listed else [cell]) if each]:
             rows.append([fmean(score[kind].fmeasure for score in scores) for kind in KINDS])
     return pl.DataFrame(rows, dict.fromkeys(KINDS, pl.Float64), orient="row")

@@ -34,18 +34,32 @@ def split_sentences(texts: pl.Series) -> pl.DataFrame:
         .str.replace_all(r"( [.!?](?: ['\"])?) |([。！？])", "${1}${2}\n")  # text that is already tokenised, and CJK
         .str.replace_all(HELD, " ", literal=True)
     )
-    lines = pl.DataFrame({"text": texts}).select(row=pl.int_range(pl.len()), sentence=text.str.split("\n")).explode("sentence")
+    lines = (
+        pl.DataFrame({"text": texts})
+        .select(row=pl.int_range(pl.len()), sentence=text.str.split("\n"))
+        .explode("sentence")
+    )
     lines = lines.with_columns(clean_text(lines["sentence"])).drop_nulls()
     sentence = pl.col("sentence")
     if (lines["sentence"].str.len_chars() > MAX_SENTENCE_CHARACTERS).any():  # text with no stops at all
-        pieces = pl.when(sentence.str.len_chars() > MAX_SENTENCE_CHARACTERS).then(sentence).str.extract_all(r"(?:\S+ ?){1,40}")
-        lines = lines.with_columns(pl.coalesce(pieces, pl.concat_list(sentence))).explode("sentence").with_columns(sentence.str.strip_chars())
+        pieces = (
+            pl.when(sentence.str.len_chars() > MAX_SENTENCE_CHARACTERS)
+            .then(sentence)
+            .str.extract_all(r"(?:\S+ ?){1,40}")
+        )
+        lines = (
+            lines.with_columns(pl.coalesce(pieces, pl.concat_list(sentence)))
+            .explode("sentence")
+            .with_columns(sentence.str.strip_chars())
+        )
     return lines.filter(sentence.str.contains(r"\w")).with_columns(position=pl.int_range(pl.len()).over("row"))
 
 
 def join_sentences(sentences: pl.DataFrame, height: int) -> pl.Series:
     """One text for each row. Bullet points and headings, which end in no stop, are set off by semicolons."""
     sentence = pl.col("sentence")
-    runs_on = ~sentence.str.contains(r"""[.!?:;。！？]["'”’) ]*$""") & (pl.col("row") == pl.col("row").shift(-1)).fill_null(False)
+    runs_on = ~sentence.str.contains(r"""[.!?:;。！？]["'”’) ]*$""") & (
+        pl.col("row") == pl.col("row").shift(-1)
+    ).fill_null(False)
     marked = sentences.sort("row", "position").with_columns(pl.when(runs_on).then(sentence + ";").otherwise(sentence))
     return per_row(marked, height, sentence).list.join(" ")

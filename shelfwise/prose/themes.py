@@ -41,9 +41,12 @@ class Themes:
     names: Array
 
     def assign(self, texts: pl.Series) -> pl.DataFrame:
-        """Each text's `theme` and `theme_name`, by a vote of its nearest neighbours. A text with no known word has none."""
+        """Each text's `theme` and `theme_name`, by a vote of its nearest neighbours, if it has a known word."""
         points = _project(_vectors(_count_words(texts), len(texts), self.keys, self.rarity), self.directions)
-        known, themes = np.flatnonzero(points.any(1)), pl.Series("theme", dtype=pl.Int64).extend_constant(None, len(texts))
+        known, themes = (
+            np.flatnonzero(points.any(1)),
+            pl.Series("theme", dtype=pl.Int64).extend_constant(None, len(texts)),
+        )
         if len(known):
             voters = KNeighborsClassifier(min(NEIGHBOURS, len(self.points)), weights="distance", algorithm="brute")
             themes.scatter(known, voters.fit(self.points, self.labels).predict(points[known]))
@@ -74,9 +77,14 @@ def find_themes(texts: pl.Series, count: int | None, seed: int) -> tuple[Themes,
     keys, rarity = words["key"].to_numpy(), 1 + np.log(len(texts) / words["texts"].to_numpy())
     vectors = _vectors(counts, len(texts), keys, rarity)
     usable = np.flatnonzero(np.diff(vectors.indptr))
-    vectors, distinct = vectors[usable], len(np.unique((vectors @ np.sqrt(np.arange(2, len(keys) + 2)))[usable].round(5)))
+    vectors, distinct = (
+        vectors[usable],
+        len(np.unique((vectors @ np.sqrt(np.arange(2, len(keys) + 2)))[usable].round(5))),
+    )
     if len(keys) < 2 or distinct < (count or 3):
-        raise ShelfwiseError(f"Only {distinct} different texts share words with others, which is too few for {count or 'any'} themes.")
+        raise ShelfwiseError(
+            f"Only {distinct} different texts share words with others, which is too few for {count or 'any'} themes."
+        )
 
     def space(themes: int) -> tuple[Array, Array]:
         size = min(DIRECTIONS_PER_THEME * themes, 300, *vectors.shape)
@@ -99,18 +107,27 @@ def write_map(themes: Themes, texts: pl.Series, path: Path) -> None:
     from sklearn.manifold import TSNE
 
     shown = np.random.default_rng(0).permutation(len(texts))[:MAP_ROWS]
-    places = TSNE(perplexity=min(30, len(shown) - 1), max_iter=400, init="random", random_state=0).fit_transform(themes.points[shown])
+    places = TSNE(perplexity=min(30, len(shown) - 1), max_iter=400, init="random", random_state=0).fit_transform(
+        themes.points[shown]
+    )
     x, y = ((places - places.min(0)) / np.maximum(np.ptp(places, axis=0), 1e-9)).T
     dots = pl.DataFrame({"x": x, "y": y, "theme": themes.labels[shown], "text": texts.gather(shown).str.head(160)})
     centres = dots.group_by("theme").agg(pl.col("x", "y").median())
     shares = np.bincount(themes.labels) / len(themes.labels)
-    values = {"dots": dots.to_dicts(), "centres": centres.to_dicts(), "themes": list(zip(themes.names.tolist(), shares, strict=True))}
+    values = {
+        "dots": dots.to_dicts(),
+        "centres": centres.to_dicts(),
+        "themes": list(zip(themes.names.tolist(), shares, strict=True)),
+    }
     write_page(Path(__file__).with_name("theme_map.html"), values, path)
 
 
 def _silhouettes(points: Array, most: int, seed: int) -> dict[int, float]:
     points = points[np.random.default_rng(seed).permutation(len(points))[:3_000]]
-    return {k: float(silhouette_score(points, KMeans(k, n_init=5, random_state=seed).fit_predict(points))) for k in range(2, most + 1)}
+    return {
+        k: float(silhouette_score(points, KMeans(k, n_init=5, random_state=seed).fit_predict(points)))
+        for k in range(2, most + 1)
+    }
 
 
 def _count_words(texts: pl.Series) -> pl.DataFrame:
@@ -118,8 +135,14 @@ def _count_words(texts: pl.Series) -> pl.DataFrame:
     for start in range(0, len(texts) or 1, 2_000):
         tokens = Tokens(clean_text(texts[start : start + 2_000]))
         words = words_of(tokens)
-        counts = words.filter(is_wordy(tokens, words)).group_by("row", "key").agg(pl.col("token").first(), count=pl.len())
-        blocks.append(counts.with_columns(pl.col("row") + start, word=tokens.strings(counts["token"].to_numpy()).str.to_lowercase()))
+        counts = (
+            words.filter(is_wordy(tokens, words)).group_by("row", "key").agg(pl.col("token").first(), count=pl.len())
+        )
+        blocks.append(
+            counts.with_columns(
+                pl.col("row") + start, word=tokens.strings(counts["token"].to_numpy()).str.to_lowercase()
+            )
+        )
     return pl.concat(blocks)
 
 
@@ -128,7 +151,9 @@ def _vectors(counts: pl.DataFrame, height: int, keys: Array, rarity: Array) -> s
     row, count = (counts[name].to_numpy()[columns >= 0] for name in ("row", "count"))
     columns = columns[columns >= 0]
     weights = (1 + np.log(count)) * rarity[columns]
-    return sparse.csr_array((weights / np.sqrt(np.bincount(row, weights**2))[row], (row, columns)), shape=(height, len(keys)))
+    return sparse.csr_array(
+        (weights / np.sqrt(np.bincount(row, weights**2))[row], (row, columns)), shape=(height, len(keys))
+    )
 
 
 def _project(vectors: sparse.csr_array, directions: Array) -> Array:

@@ -35,4 +35,6 @@ def words_of(tokens: Tokens) -> pl.DataFrame:
 def is_wordy(tokens: Tokens, words: pl.DataFrame) -> pl.Series:
     """Whether each word could name a topic: it is no stop word, bare number or lone letter."""
     token = words["token"].to_numpy()
-    return ~words["stop"] & pl.Series((tokens.kinds[token] != DIGIT) & ((tokens.lengths[token] > 1) | (tokens.kinds[token] == IDEOGRAPH)))
+    return ~words["stop"] & pl.Series(
+        (tokens.kinds[token] != DIGIT) & ((tokens.lengths[token] > 1) | (tokens.kinds[token] == IDEOGRAPH))
+    )

@@ -37,10 +37,19 @@ def gather() -> dict[str, Any]:
             "category": _precision_by_coverage(tested.drop_nulls("path_right"), "category_score", "path_right"),
             "brand": _precision_by_coverage(tested.drop_nulls("brand_right"), "brand_score", "brand_right"),
         },
-        "category_errors": _worst(tested.filter(~pl.col("path_right") | ~pl.col("root_right"), pl.col("category_score") < SURE), "category_score"),
+        "category_errors": _worst(
+            tested.filter(~pl.col("path_right") | ~pl.col("root_right"), pl.col("category_score") < SURE),
+            "category_score",
+        ),
         "brand_errors": _worst(answered.filter(~pl.col("brand_right"), "brand_in_title"), "brand_score"),
-        "doubted_categories": _worst(judged.filter(~pl.col("root_right") | ~pl.col("path_right"), pl.col("category_score") >= SURE), "category_score"),
-        "doubted_brands": _worst(answered.filter(~pl.col("brand_right"), ~pl.col("brand_in_title"), pl.col("brand_score") >= SURE), "brand_score"),
+        "doubted_categories": _worst(
+            judged.filter(~pl.col("root_right") | ~pl.col("path_right"), pl.col("category_score") >= SURE),
+            "category_score",
+        ),
+        "doubted_brands": _worst(
+            answered.filter(~pl.col("brand_right"), ~pl.col("brand_in_title"), pl.col("brand_score") >= SURE),
+            "brand_score",
+        ),
         **_standing(manifest),
     }
 
@@ -62,20 +71,29 @@ def _standing(manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def _commonest(counts: pl.DataFrame) -> dict[str, Any]:
-    top = counts.sort("rows", "name", descending=[True, False]).head(LISTED)
-    return {"top": top.to_dicts(), "others": len(counts) - len(top), "other_rows": int(counts["rows"].cast(pl.Int64).sum() - top["rows"].cast(pl.Int64).sum())}
+    ranked = counts.sort("rows", "name", descending=[True, False])
+    others = ranked["rows"][LISTED:].to_numpy()
+    return {"top": ranked.head(LISTED).to_dicts(), "others": len(others), "other_rows": others.sum()}
 
 
 def _labels_by_root(tested: pl.DataFrame) -> list[dict[str, Any]]:
-    labels = by_label(tested).filter(pl.col("rows") > 0).with_columns(root=pl.col("label").str.split(PATH_SEPARATOR).list.first())
+    labels = (
+        by_label(tested)
+        .filter(pl.col("rows") > 0)
+        .with_columns(root=pl.col("label").str.split(PATH_SEPARATOR).list.first())
+    )
     roots = tested.drop_nulls("root_right").group_by(root=pl.col("category").list.first())
-    totals = roots.agg(rows=pl.len(), root_accuracy=pl.col("root_right").mean(), path_accuracy=pl.col("path_right").mean())
+    totals = roots.agg(
+        rows=pl.len(), root_accuracy=pl.col("root_right").mean(), path_accuracy=pl.col("path_right").mean()
+    )
     ordered = totals.sort("rows", "root", descending=[True, False]).to_dicts()
     return [each | {"labels": labels.filter(root=each["root"]).to_dicts()} for each in ordered]
 
 
 def _confusions(tested: pl.DataFrame) -> list[dict[str, Any]]:
-    pairs = tested.filter(~pl.col("path_right") | ~pl.col("root_right")).group_by("path", "predicted_category").len("rows")
+    pairs = (
+        tested.filter(~pl.col("path_right") | ~pl.col("root_right")).group_by("path", "predicted_category").len("rows")
+    )
     return pairs.sort("rows", "path", "predicted_category", descending=[True, False, False]).head(LISTED).to_dicts()
 
 
@@ -83,11 +101,18 @@ def _precision_by_coverage(rows: pl.DataFrame, score: str, right: str) -> list[d
     """If only answers with at least some score are taken: the share of rows answered, and the share of those right."""
     scores, correct = rows[score].fill_null(-1).to_numpy(), rows[right].to_numpy()
     taken = ((floor, scores >= floor) for floor in (0.99, 0.97, 0.95, *np.arange(18, -1, -1) / 20))
-    return [{"floor": floor, "coverage": some.mean(), "precision": correct[some].mean()} for floor, some in taken if some.any()]
+    return [
+        {"floor": floor, "coverage": some.mean(), "precision": correct[some].mean()}
+        for floor, some in taken
+        if some.any()
+    ]
 
 
 def _worst(rows: pl.DataFrame, score: str) -> list[dict[str, Any]]:
-    return [row | {"parts": _title_parts(row)} for row in rows.sort(score, "id", descending=[True, False]).head(LISTED).to_dicts()]
+    return [
+        row | {"parts": _title_parts(row)}
+        for row in rows.sort(score, "id", descending=[True, False]).head(LISTED).to_dicts()
+    ]
 
 
 def _title_parts(row: dict[str, Any]) -> list[tuple[str, str | None]]:
@@ -95,6 +120,9 @@ def _title_parts(row: dict[str, Any]) -> list[tuple[str, str | None]]:
     parts: list[tuple[str, str | None]] = []
     done = 0
     for span in row["spans"]:
-        parts += [(row["title"][done : span["start"]], None), (row["title"][span["start"] : span["end"]], span["label"])]
+        parts += [
+            (row["title"][done : span["start"]], None),
+            (row["title"][span["start"] : span["end"]], span["label"]),
+        ]
         done = span["end"]
     return [*parts, (row["title"][done : done + 200], None)]

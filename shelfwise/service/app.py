@@ -43,7 +43,9 @@ def create_app(folder: Path) -> FastAPI:
     @app.exception_handler(RequestValidationError)
     async def explain(_: Request, error: RequestValidationError) -> JSONResponse:
         """As FastAPI does, but without sending the whole input back."""
-        return JSONResponse({"detail": [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()[:20]]}, 422)
+        return JSONResponse(
+            {"detail": [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()[:20]]}, 422
+        )
 
     @app.get("/", response_class=HTMLResponse, include_in_schema=False)
     async def page() -> str:
@@ -74,8 +76,13 @@ def create_app(folder: Path) -> FastAPI:
 
 
 def _frame(listings: Sequence[Listing]) -> pl.DataFrame:
-    rows = [(each.title, each.description, [level.strip() for level in each.category.split(">")] if each.category else None) for each in listings]
-    return pl.DataFrame(rows, {"title": pl.String, "description": pl.String, "category": pl.List(pl.String)}, orient="row")
+    rows = [
+        (each.title, each.description, [level.strip() for level in each.category.split(">")] if each.category else None)
+        for each in listings
+    ]
+    return pl.DataFrame(
+        rows, {"title": pl.String, "description": pl.String, "category": pl.List(pl.String)}, orient="row"
+    )
 
 
 class BodyLimit:

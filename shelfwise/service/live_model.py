@@ -41,7 +41,9 @@ class LiveModel:
 
     async def _answer(self, batch: list[tuple[pl.DataFrame, asyncio.Future[pl.DataFrame]]]) -> None:
         try:
-            added = await asyncio.to_thread(self.extractor.predict, pl.concat([rows for rows, _ in batch], rechunk=True), spans=True)
+            added = await asyncio.to_thread(
+                self.extractor.predict, pl.concat([rows for rows, _ in batch], rechunk=True), spans=True
+            )
         except Exception as error:  # it belongs to the request that caused it, and the others must still be answered
             if len(batch) > 1:
                 for request in batch:

@@ -51,7 +51,7 @@ def _model_file(name: str, file: str) -> Path:
 
 
 def learn_vocabulary(words: pl.DataFrame, size: int) -> list[str]:
-    """Word pieces for a frame of `word` and `count`: the commonest words, and beginnings and endings to spell the rest."""
+    """Word pieces for a frame of `word` and `count`: the commonest words, and affixes to spell the rest."""
     word = pl.col("word")
 
     def commonest(pieces: pl.DataFrame, limit: int) -> list[str]:

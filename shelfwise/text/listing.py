@@ -9,8 +9,11 @@ PATH_SEPARATOR = " > "
 # The classifier reads the start of a description only. This leaves room for markup before that.
 MAX_DESCRIPTION_CHARACTERS = 5_000
 # Brands that say that there is none, and brands that say nothing.
-NO_BRAND = r"(?i)^\W*(?:generic|unbranded|no[ -]?(?:brand|name)|non[ -]?branded|none|markenlos)(?:\W+(?:generic|unbranded))?\W*$"
-UNKNOWN_BRAND = r"(?i)^\W*(?:unknown|n/?a|null|nan|other|various|assorted|not (?:specified|available|applicable)|does not apply|)\W*$"
+NO_BRAND = r"(?i)^\W*(?:(?:generic|unbranded|no[ -]?(?:brand|name)|non[ -]?branded|none|markenlos)\W*)+$"
+UNKNOWN_BRAND = (
+    r"(?i)^\W*(?:unknown|n/?a|null|nan|other|various|"
+    r"not (?:specified|available|applicable)|does not apply|)\W*$"
+)
 
 
 def clean_for_prediction(listings: pl.DataFrame) -> pl.DataFrame:
@@ -25,9 +28,12 @@ def clean_for_prediction(listings: pl.DataFrame) -> pl.DataFrame:
 def clean_listings(listings: pl.DataFrame) -> pl.DataFrame:
     """Also clean what they learn from."""
     name, value = pl.element().struct["name"], pl.element().struct["value"]
-    attributes = pl.col("attributes").list.eval(pl.struct(name=_clean_repeated(name).str.strip_chars(" :"), value=_clean_repeated(value)))
+    attributes = pl.col("attributes").list.eval(
+        pl.struct(name=_clean_repeated(name).str.strip_chars(" :"), value=_clean_repeated(value))
+    )
     return clean_for_prediction(listings).with_columns(
-        brand=clean_brands(listings["brand"]), attributes=attributes.list.filter(name.is_not_null() & value.is_not_null())
+        brand=clean_brands(listings["brand"]),
+        attributes=attributes.list.filter(name.is_not_null() & value.is_not_null()),
     )
 
 

@@ -55,4 +55,9 @@ class Pieces:
 
 def fold(words: pl.Series) -> pl.Series:
     """Words with one key must split alike, so case and accents go. The models see case as a separate feature."""
-    return words.str.head(MAX_WORD_CHARACTERS).str.normalize("NFKD").str.replace_all(r"[\x{300}-\x{36F}]", "").str.to_lowercase()
+    return (
+        words.str.head(MAX_WORD_CHARACTERS)
+        .str.normalize("NFKD")
+        .str.replace_all(r"[\x{300}-\x{36F}]", "")
+        .str.to_lowercase()
+    )

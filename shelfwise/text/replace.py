@@ -32,4 +32,6 @@ def where_matching(texts: pl.Series, pattern: str, transform: Callable[[pl.Serie
 
 def numbered(values: pl.Series, names: list[str]) -> Array:
     """Each value's place among the names, or -1."""
-    return values.replace_strict(pl.Series(names, dtype=pl.String), range(len(names)), default=-1, return_dtype=pl.Int32).to_numpy()
+    return values.replace_strict(
+        pl.Series(names, dtype=pl.String), range(len(names)), default=-1, return_dtype=pl.Int32
+    ).to_numpy()

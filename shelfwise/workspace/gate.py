@@ -30,7 +30,9 @@ class Verdict:
 def decide(candidate: Path, current: Path, params: PromotionParams) -> Verdict:
     new = read_manifest(candidate)
     if shared := new["data"]["titles_on_two_sides"]:
-        return Verdict(False, f"{shared:,} training titles are also among the held-out rows, so the scores cannot be trusted")
+        return Verdict(
+            False, f"{shared:,} training titles are also among the held-out rows, so the scores cannot be trusted"
+        )
     if not current.exists():
         return Verdict(True, "it is the first model")
     try:
@@ -85,15 +87,22 @@ def _row_scores(current: Path, candidate: Path) -> dict[str, tuple[Any, Any]]:
         new_to_it = ~np.isin(keys, np.load(folder / LEARNED_TITLES_FILE))
         rows, keys = rows.filter(pl.Series(new_to_it)), keys[new_to_it]
     judged = [judge(Extractor.load(folder).model, rows) for folder in (current, candidate)]
-    silent_rightly = pl.col("brand_right").is_not_null() & ~pl.col("brand_in_title") & pl.col("predicted_brand").is_null()
+    silent_rightly = (
+        pl.col("brand_right").is_not_null() & ~pl.col("brand_in_title") & pl.col("predicted_brand").is_null()
+    )
     marks = [
         {
             "root accuracy": each["root_right"],
             "category accuracy": each["path_right"],
-            "brand accuracy": each.select(pl.col("brand_right") | silent_rightly).to_series().set(each["brand_right"].is_null(), None),
+            "brand accuracy": each.select(pl.col("brand_right") | silent_rightly)
+            .to_series()
+            .set(each["brand_right"].is_null(), None),
             "attribute recall": attribute_slots(each)["right"],
         }
         for each in judged
     ]
-    pairs = {name: pl.DataFrame({"old": marks[0][name], "new": marks[1][name]}).drop_nulls().cast(pl.Float64) for name in marks[0]}
+    pairs = {
+        name: pl.DataFrame({"old": marks[0][name], "new": marks[1][name]}).drop_nulls().cast(pl.Float64)
+        for name in marks[0]
+    }
     return {name: (pair["old"].to_numpy(), pair["new"].to_numpy()) for name, pair in pairs.items() if len(pair)}

@@ -4,8 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 Rows = list[dict[str, Any]]
-HEADLINE_SCORES = ["root_accuracy", "path_accuracy", "macro_f1", "calibration_error", "brand_f1", "seen_brand_recall", "unseen_brand_recall", "attribute_f1", "cv_accuracy", "cv_root_auc"]
-SAMPLE_NOTE = "These scores are on the synthetic sample. They show that the pipeline runs, and say nothing of real listings."
+HEADLINE_SCORES = [
+    "root_accuracy",
+    "path_accuracy",
+    "macro_f1",
+    "calibration_error",
+    "brand_f1",
+    "seen_brand_recall",
+    "unseen_brand_recall",
+    "attribute_f1",
+    "cv_accuracy",
+    "cv_root_auc",
+]
+SAMPLE_NOTE = (
+    "These scores are on the synthetic sample. They show that the pipeline runs, and say nothing of real listings."
+)
 
 
 def count_rows(by_stage: dict[str, Any]) -> Rows:
@@ -31,7 +44,8 @@ def version_rows(versions: Rows) -> Rows:
             "status": "current" if each["current"] else each["status"],
             **{name.split("_")[0]: each["scores"].get(name) for name in ("root_accuracy", "path_accuracy", "brand_f1")},
             "data": each["data_hash"][:8],
-            "params": ", ".join(changed_params(before["params"], each["params"])) or ("same" if before is not each else ""),
+            "params": ", ".join(changed_params(before["params"], each["params"]))
+            or ("same" if before is not each else ""),
         }
         for before, each in zip([versions[0], *versions], versions, strict=False)
     ]
@@ -53,7 +67,10 @@ def as_table(rows: Sequence[dict[str, Any]]) -> str:
     lines = [names, *([_cell(row.get(name)) for name in names] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     sides = [str.rjust if any(isinstance(row.get(name), int | float) for row in rows) else str.ljust for name in names]
-    return "\n".join("  ".join(side(cell, width) for cell, width, side in zip(line, widths, sides, strict=True)).rstrip() for line in lines)
+    return "\n".join(
+        "  ".join(side(cell, width) for cell, width, side in zip(line, widths, sides, strict=True)).rstrip()
+        for line in lines
+    )
 
 
 def _cell(value: object) -> str:

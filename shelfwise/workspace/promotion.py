@@ -19,8 +19,13 @@ class Outcome:
 
     def __str__(self) -> str:
         if self.status == "kept back":
-            return f"{self.version} was kept but not promoted: {self.reason}. To use it anyway, run: shelfwise promote {self.version}"
-        return f"{self.version} is now the current model: {self.reason}." if self.status == "promoted" else f"Nothing is new: {self.reason}."
+            way_out = f"To use it anyway, run: shelfwise promote {self.version}"
+            return f"{self.version} was kept but not promoted: {self.reason}. {way_out}"
+        return (
+            f"{self.version} is now the current model: {self.reason}."
+            if self.status == "promoted"
+            else f"Nothing is new: {self.reason}."
+        )
 
 
 def unchanged() -> Outcome | None:
@@ -29,7 +34,11 @@ def unchanged() -> Outcome | None:
     if not (judged and CURRENT.exists() and judged[-1].model == store.identity(CANDIDATE)):
         return None
     last = judged[-1]
-    return Outcome("unchanged", last.version, f"{last.version} was {last.action} on {last.time[:10]}, and {store.current_version()} is current")
+    return Outcome(
+        "unchanged",
+        last.version,
+        f"{last.version} was {last.action} on {last.time[:10]}, and {store.current_version()} is current",
+    )
 
 
 def promote_candidate(force: bool = False) -> Outcome:

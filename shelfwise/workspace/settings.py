@@ -5,7 +5,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from shelfwise.errors import ShelfwiseError
 from shelfwise.files.atomic import replacing
@@ -38,8 +39,7 @@ def section_type(name: str) -> type[Section]:
     if "" not in sys.path:
         sys.path.insert(0, "")  # the stages are in the workspace
     module, _, kind = SECTIONS[name].rpartition(".")
-    found: type[Section] = getattr(importlib.import_module(module), kind)
-    return found
+    return getattr(importlib.import_module(module), kind)
 
 
 def update_params(sources: Sequence[str], assignments: Sequence[str]) -> None:

@@ -18,7 +18,18 @@ from shelfwise.pipeline.lock import workspace_lock
 PACKAGE = Path(__file__).resolve().parents[1]
 # The wheel carries these inside the package. In a checkout they stand beside it.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").exists() else PACKAGE.parent
-TEMPLATE_PATHS = ["stages", "flows", "data/sample", "dvc.yaml", "text/dvc.yaml", "params.yaml", ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitignore"]
+TEMPLATE_PATHS = [
+    "stages",
+    "flows",
+    "data/sample",
+    "dvc.yaml",
+    "text/dvc.yaml",
+    "params.yaml",
+    ".dvc/config",
+    ".dvc/.gitignore",
+    ".dvcignore",
+    ".gitignore",
+]
 
 
 @contextmanager

@@ -47,7 +47,14 @@ def events() -> list[Event]:
 
 
 def record(version: str, action: Action, reason: str, comparison: dict[str, Any] | None = None) -> None:
-    event = Event(datetime.now(UTC).isoformat(timespec="seconds"), version, action, reason, identity(VERSIONS / version), comparison or {})
+    event = Event(
+        datetime.now(UTC).isoformat(timespec="seconds"),
+        version,
+        action,
+        reason,
+        identity(VERSIONS / version),
+        comparison or {},
+    )
     write_json(LOG, [asdict(each) for each in [*events(), event]])
 
 
@@ -80,7 +87,9 @@ def make_current(version: str) -> None:
 def previous_version() -> str | None:
     """Where a rollback goes: the newest version before the current one that has been in use."""
     current, used = current_version(), {event.version for event in events() if event.action != "kept back"}
-    return next((name for name in reversed(versions()) if current and name in used and _number(name) < _number(current)), None)
+    return next(
+        (name for name in reversed(versions()) if current and name in used and _number(name) < _number(current)), None
+    )
 
 
 def describe_versions() -> list[dict[str, Any]]:

@@ -24,7 +24,9 @@ SHORT_SENTENCE_WORDS = 4
 def encode(tokens: Tokens, pieces: Pieces) -> tuple[Sequences, Array]:
     ids, owners = pieces.units(tokens, np.flatnonzero(tokens.positions < MAX_TOKENS))
     shape, position = 2 * shapes(tokens) + tokens.spaced, np.minimum(tokens.positions, MAX_POSITION)
-    return Sequences(np.searchsorted(owners, tokens.bounds), {"pieces": ids, "shape": shape[owners], "position": position[owners]}), owners
+    return Sequences(
+        np.searchsorted(owners, tokens.bounds), {"pieces": ids, "shape": shape[owners], "position": position[owners]}
+    ), owners
 
 
 @dataclass(frozen=True)
@@ -46,16 +48,22 @@ class Compressor:
             logits[places[real]] = scores[real][:, 0]
         inside = ~tokens.spaced & (tokens.is_word | (np.roll(tokens.is_word & ~tokens.spaced, -1)))
         words = np.cumsum(~inside)
-        totals, sizes = (np.bincount(words[owners], each, len(tokens) + 1) for each in (1 / (1 + np.exp(-logits)), None))
-        kept: Array = (totals > KEEP_CHANCE * sizes)[words]
-        return kept
+        totals, sizes = (
+            np.bincount(words[owners], each, len(tokens) + 1) for each in (1 / (1 + np.exp(-logits)), None)
+        )
+        return (totals > KEEP_CHANCE * sizes)[words]
 
     def shorten(self, sentences: pl.DataFrame) -> pl.DataFrame:
         """A sentence that is short already, or of which nothing would be left, stays whole."""
         tokens = Tokens(sentences["sentence"])
         kept = np.flatnonzero(self.kept(tokens))
         spaced = tokens.spaced[kept] | ((np.diff(kept, prepend=0) > 1) & tokens.is_word[kept])
-        parts = pl.DataFrame({"row": tokens.rows[kept], "part": pl.Series(["", " "]).gather(spaced.astype(np.int8)) + tokens.strings(kept)})
+        parts = pl.DataFrame(
+            {
+                "row": tokens.rows[kept],
+                "part": pl.Series(["", " "]).gather(spaced.astype(np.int8)) + tokens.strings(kept),
+            }
+        )
         short = per_row(parts, len(sentences), pl.col("part")).list.join("").str.strip_chars(" ,;:-")
         stays = ~short.str.contains(r"\w") | (sentences["sentence"].str.count_matches(" ") < SHORT_SENTENCE_WORDS)
         return sentences.with_columns(sentences["sentence"].zip_with(stays, short))

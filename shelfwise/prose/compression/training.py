@@ -22,7 +22,10 @@ from shelfwise.text.shapes import SHAPE_COUNT
 from shelfwise.text.tokens import Array, Tokens
 
 UNITS = 96
-RECIPES = {"bilstm": Recipe(epochs=2.3, batch_size=96, learning_rate=4e-3), "transformer": Recipe(epochs=0.7, batch_size=48, learning_rate=2e-3)}
+RECIPES = {
+    "bilstm": Recipe(epochs=2.3, batch_size=96, learning_rate=4e-3),
+    "transformer": Recipe(epochs=0.7, batch_size=48, learning_rate=2e-3),
+}
 
 
 class KeepOrDelete(Network):
@@ -54,7 +57,9 @@ def kept_tokens(tokens: Tokens, summaries: pl.Series) -> Array:
     """Which of each text's tokens its summary has, in order."""
     short, kept = Tokens(summaries), np.zeros(len(tokens), bool)
     for (start, end), (first, after) in zip(pairwise(tokens.bounds), pairwise(short.bounds), strict=True):
-        matcher = SequenceMatcher(None, tokens.keys[start:end].tolist(), short.keys[first:after].tolist(), autojunk=False)
+        matcher = SequenceMatcher(
+            None, tokens.keys[start:end].tolist(), short.keys[first:after].tolist(), autojunk=False
+        )
         for place, _, size in matcher.get_matching_blocks():
             kept[start + place : start + place + size] = True
     return kept
@@ -64,12 +69,15 @@ def word_f1(compressor: Compressor, pairs: pl.DataFrame) -> Array:
     """For each pair, the F1 of the kept words. Punctuation does not count."""
     tokens = Tokens(pairs["text"])
     wanted, kept = kept_tokens(tokens, pairs["summary"]), compressor.kept(tokens)
-    both, gold, guessed = (np.bincount(tokens.rows, each & tokens.is_word, len(pairs)) for each in (wanted & kept, wanted, kept))
-    scores: Array = 2 * both / np.maximum(gold + guessed, 1)
-    return scores
+    both, gold, guessed = (
+        np.bincount(tokens.rows, each & tokens.is_word, len(pairs)) for each in (wanted & kept, wanted, kept)
+    )
+    return 2 * both / np.maximum(gold + guessed, 1)
 
 
-def fit_compressor(training: pl.DataFrame, validation: pl.DataFrame, params: PairParams, encoder: str | None, run: TrainingRun) -> None:
+def fit_compressor(
+    training: pl.DataFrame, validation: pl.DataFrame, params: PairParams, encoder: str | None, run: TrainingRun
+) -> None:
     pieces = run.pieces(encoder)
 
     def build() -> KeepOrDelete:

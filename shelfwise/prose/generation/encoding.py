@@ -30,7 +30,8 @@ def split_words(texts: pl.Series, pieces: Pieces, limit: int) -> Words:
     early = np.arange(len(first)) - np.searchsorted(first, tokens.bounds)[tokens.rows[first]] < limit
     first, after = first[early], after[early]
     columns = {
-        "key": (tokens.span_keys(first, after) >> 34).astype(np.int32) + 1,  # so that it fits a tensor, and 0 is padding
+        "key": (tokens.span_keys(first, after) >> 34).astype(np.int32)
+        + 1,  # so that it fits a tensor, and 0 is padding
         "pieces": pieces.units(tokens, first)[0],
         "shape": 2 * shapes(tokens)[first] + (after - first > 1),
     }
@@ -39,7 +40,11 @@ def split_words(texts: pl.Series, pieces: Pieces, limit: int) -> Words:
 
 def commonest_words(summaries: Words, size: int) -> list[str]:
     """In their usual spelling. A rare word is left to copying."""
-    words = pl.DataFrame({"key": summaries.steps.tokens["key"], "spelling": summaries.spellings}).group_by("key", "spelling").len()
+    words = (
+        pl.DataFrame({"key": summaries.steps.tokens["key"], "spelling": summaries.spellings})
+        .group_by("key", "spelling")
+        .len()
+    )
     usual = words.sort("len", "spelling").group_by("key").agg(pl.col("spelling").last(), pl.col("len").sum())
     return usual.filter(pl.col("len") > 2).sort("len", "spelling", descending=True)["spelling"].head(size).to_list()
 

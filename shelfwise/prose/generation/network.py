@@ -36,18 +36,34 @@ class PointerGenerator(Network):
         words = self.words(batch["pieces"]) + 4 * self.shapes(batch["shape"])
         real = batch["mask"]
         memory = self.reader(self.dropout(words, training=training), real)
-        first = self.opening(ops.sum(memory * ops.expand_dims(real, -1), 1) / ops.maximum(ops.sum(real, 1, keepdims=True), 1))
+        first = self.opening(
+            ops.sum(memory * ops.expand_dims(real, -1), 1) / ops.maximum(ops.sum(real, 1, keepdims=True), 1)
+        )
         keys = self.keys(ops.concatenate([memory, words], -1))
-        return {"memory": memory, "keys": keys, "real": real, "key": batch["key"], "h": first, "c": first, "covered": real * 0}
+        return {
+            "memory": memory,
+            "keys": keys,
+            "real": real,
+            "key": batch["key"],
+            "h": first,
+            "c": first,
+            "covered": real * 0,
+        }
 
-    def write(self, state: Any, previous: Any, previous_key: Any, training: bool = False) -> tuple[dict[str, Any], dict[str, Any]]:
+    def write(
+        self, state: Any, previous: Any, previous_key: Any, training: bool = False
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
         """Given the words before, some steps' chances, and the state after them."""
         words = self.dropout(self.words(previous), training=training)
         outputs, h, c = self.decoder(words, initial_state=[state["h"], state["c"]])
         query = self.query(outputs)
         # A title often copies a run of words, so the word after the last one written gets its own learned pull.
-        follows = ops.equal(ops.expand_dims(previous_key, 2), ops.expand_dims(ops.pad(state["key"], [[0, 0], [1, 0]])[:, :-1], 1))
-        scores = ops.einsum("btd,bsd->bts", query[..., 2:], state["keys"]) / 4 + (2 + query[..., :1]) * ops.cast(follows, query.dtype)
+        follows = ops.equal(
+            ops.expand_dims(previous_key, 2), ops.expand_dims(ops.pad(state["key"], [[0, 0], [1, 0]])[:, :-1], 1)
+        )
+        scores = ops.einsum("btd,bsd->bts", query[..., 2:], state["keys"]) / 4 + (2 + query[..., :1]) * ops.cast(
+            follows, query.dtype
+        )
         scores = ops.cast(scores, "float32") - 1e4 * ops.expand_dims(1 - ops.cast(state["real"], "float32"), 1)
 
         covered, attention, overlap = ops.cast(state["covered"], "float32"), [], []
@@ -62,19 +78,31 @@ class PointerGenerator(Network):
         context = ops.einsum("bts,bsd->btd", ops.cast(looks, outputs.dtype), state["memory"])
         features = self.dropout(ops.concatenate([outputs, context, words], -1), training=training)
         own = self.gate(features) if self.copying else ops.ones_like(looks[..., :1])
-        chances = {"logits": self.vocabulary(self.hidden(features)), "own": own, "attention": looks, "overlap": ops.stack(overlap, 1)}
+        chances = {
+            "logits": self.vocabulary(self.hidden(features)),
+            "own": own,
+            "attention": looks,
+            "overlap": ops.stack(overlap, 1),
+        }
         return chances, {**state, "h": h, "c": c, "covered": covered}
 
     def call(self, batch: Any, training: bool = False) -> Any:
         """The loss at each step of the wanted summary."""
         chances, _ = self.write(self.read(batch, training), batch["row_previous"], batch["row_previous_key"], training)
-        generated = ops.exp(-ops.sparse_categorical_crossentropy(batch["row_number"], chances["logits"], from_logits=True))
-        is_wanted = ops.cast(ops.equal(ops.expand_dims(batch["row_key"], 2), ops.expand_dims(batch["key"], 1)), "float32")
+        generated = ops.exp(
+            -ops.sparse_categorical_crossentropy(batch["row_number"], chances["logits"], from_logits=True)
+        )
+        is_wanted = ops.cast(
+            ops.equal(ops.expand_dims(batch["row_key"], 2), ops.expand_dims(batch["key"], 1)), "float32"
+        )
         is_wanted *= ops.expand_dims(batch["mask"], 1)
         copied, own = ops.sum(chances["attention"] * is_wanted, -1), chances["own"][..., 0]
         if self.copying:  # "unknown" is no right answer for a word that can be copied
             generated *= 1 - ops.cast(batch["row_number"] == UNKNOWN, "float32") * ops.max(is_wanted, -1)
-        loss = -ops.log(own * generated + (1 - own) * copied + 1e-8) + COVERAGE_LOSS_WEIGHT * self.coverage * chances["overlap"]
+        loss = (
+            -ops.log(own * generated + (1 - own) * copied + 1e-8)
+            + COVERAGE_LOSS_WEIGHT * self.coverage * chances["overlap"]
+        )
         return loss * batch["row_real"]
 
     def row_losses(self, batch: Any, scores: Any) -> Any:

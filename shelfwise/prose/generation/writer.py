@@ -53,15 +53,25 @@ class Writer:
         from shelfwise.prose.generation.network import PointerGenerator
 
         self.pieces, self.params, self.vocabulary = pieces, params, Vocabulary(spellings, pieces)
-        self.network = PointerGenerator(table, len(self.vocabulary.spellings), params.copying, params.coverage, params.dropout)
+        self.network = PointerGenerator(
+            table, len(self.vocabulary.spellings), params.copying, params.coverage, params.dropout
+        )
         self.network(self.examples(pl.Series(["a text"]), pl.Series(["text"])).batch(np.arange(1)))
-        self._read, self._write = (tf.function(each, reduce_retracing=True, autograph=False) for each in (self.network.read, self.network.write))
+        self._read, self._write = (
+            tf.function(each, reduce_retracing=True, autograph=False)
+            for each in (self.network.read, self.network.write)
+        )
 
     @staticmethod
     def load(folder: Path) -> "Writer":
         settings: dict[str, Any] = read_settings(folder, "train-pointer-generator")
         start_keras("auto", mixed_precision=False, seed=0)
-        writer = Writer(Pieces(folder), np.zeros(settings["table_shape"], np.float32), settings["vocabulary"], WriterParams.check(settings["params"]))
+        writer = Writer(
+            Pieces(folder),
+            np.zeros(settings["table_shape"], np.float32),
+            settings["vocabulary"],
+            WriterParams.check(settings["params"]),
+        )
         writer.network.load_weights(folder / WEIGHTS_FILE)
         return writer
 
@@ -89,11 +99,18 @@ class Writer:
             own = source.spellings[int(source.steps.bounds[row]) : int(source.steps.bounds[row + 1])].to_list()
             count = int(np.argmax(np.append(choices, STOP) == STOP)) * bool(own)
             offered = self.vocabulary.spellings + own
-            drafts.append(Draft(own, [offered[choice] for choice in choices[:count]], attention[:count, : len(own)], copied[:count].tolist()))
+            drafts.append(
+                Draft(
+                    own,
+                    [offered[choice] for choice in choices[:count]],
+                    attention[:count, : len(own)],
+                    copied[:count].tolist(),
+                )
+            )
         return drafts
 
     def _search(self, batch: dict[str, Array]) -> tuple[Array, Array, Array]:
-        """For each text, the beam with the best mean log chance. A choice numbers a vocabulary word, or past those, a source word."""
+        """Each text's beam with the best mean log chance. Choices number the vocabulary, and then the source's words."""
         rows, width, size = len(batch["mask"]), self.params.beam_width, len(self.vocabulary.spellings)
         batch = {name: np.repeat(values, width, axis=0) for name, values in batch.items()}
         beams, state = np.arange(rows * width), self._read(batch)
@@ -104,11 +121,17 @@ class Writer:
         generable = is_first & (numbers != UNKNOWN)
 
         totals, lengths = np.where(beams % width, -np.inf, 0), np.zeros(len(beams))
-        ended, key, pieces = np.zeros(len(beams), bool), np.zeros(len(beams), np.int32), np.zeros((len(beams), PIECES_PER_TOKEN), np.int32)
+        ended, key, pieces = (
+            np.zeros(len(beams), bool),
+            np.zeros(len(beams), np.int32),
+            np.zeros((len(beams), PIECES_PER_TOKEN), np.int32),
+        )
         story: list[list[Array]] = [[], [], []]
         for step in range(self.params.summary_words):
             out, state = self._write(state, pieces[:, None], key[:, None])
-            logits, own, attention = (np.asarray(out[name], np.float32)[:, 0] for name in ("logits", "own", "attention"))
+            logits, own, attention = (
+                np.asarray(out[name], np.float32)[:, 0] for name in ("logits", "own", "attention")
+            )
             generated, copied = own * softmax(logits, axis=1), (1 - own) * np.einsum("bs,bsr->br", attention, gathers)
             chances = np.concatenate([generated, copied + generable * np.take_along_axis(generated, numbers, 1)], 1)
             chances[np.nonzero(generable)[0], numbers[generable]] = chances[:, UNKNOWN] = 0
@@ -121,10 +144,15 @@ class Writer:
             totals, lengths = totals[parent] + np.log(chances[parent, choice] + 1e-30), (lengths + ~ended)[parent]
             ended, is_source, place = choice == STOP, choice >= size, np.maximum(choice - size, 0)
             key = np.where(is_source, batch["key"][beams, place], self.vocabulary.keys[choice % size])
-            pieces = np.where(is_source[:, None], batch["pieces"][beams, place], self.vocabulary.pieces[choice % size]).astype(np.int32)
+            pieces = np.where(
+                is_source[:, None], batch["pieces"][beams, place], self.vocabulary.pieces[choice % size]
+            ).astype(np.int32)
             state |= {name: np.asarray(state[name])[parent] for name in ("h", "c", "covered")}
             share = is_source * copied[parent, place] / (chances[parent, choice] + 1e-30)
-            story = [[*(each[parent] for each in past), now] for past, now in zip(story, (choice, attention[parent], share), strict=True)]
+            story = [
+                [*(each[parent] for each in past), now]
+                for past, now in zip(story, (choice, attention[parent], share), strict=True)
+            ]
             if ended.all():
                 break
         winners = np.arange(rows) * width + (totals / lengths).reshape(rows, width).argmax(1)

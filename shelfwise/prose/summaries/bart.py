@@ -36,7 +36,9 @@ def load_bart(name: str | None, length: int) -> Callable[[pl.Series], pl.Series]
         with hushed():
             written = model.generate(texts.gather(long).to_list(), max_length=written_pieces) if len(long) else []
         sentences = split_sentences(texts.scatter(long, pl.Series(written, dtype=pl.String)))
-        whole = pl.col("sentence").str.contains(r"[.!?]\W*$") | (pl.col("position") == 0)  # the limit may cut the last one off
+        whole = pl.col("sentence").str.contains(r"[.!?]\W*$") | (
+            pl.col("position") == 0
+        )  # the limit may cut the last one off
         return join_sentences(sentences.filter(whole, pl.col("position") < length), len(texts))
 
     return summarise

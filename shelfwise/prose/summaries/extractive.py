@@ -7,7 +7,7 @@ from shelfwise.prose.words import words_of
 from shelfwise.text.tokens import Tokens
 
 # The log odds that a person's summary uses a word: more for a frequent word, less for one that comes late.
-ODDS, PER_LOG_COUNT, PER_LOG_POSITION, STOP_WORD = -1.3, 1.1, -0.5, -0.7
+ODDS, PER_LOG_COUNT, PER_LOG_POSITION, STOP_WORD = -1.7, 1.1, -0.5, -1.7
 WORDS_PER_SENTENCE = 18  # in a person's summary
 LATE_SENTENCE_PENALTY = 0.07
 FRAGMENT_WORDS = 5
@@ -36,7 +36,9 @@ def choose_by_coverage(sentences: pl.DataFrame, length: int) -> pl.DataFrame:
             break
         gain = np.bincount(sentence, worth[word], len(sentences)) * standing
         to_come = length - step - 1
-        overlap = (covered[text] + gain * (1 + 0.5 * to_come)) / (used[text] + sizes * (1 + 0.5 * to_come) + WORDS_PER_SENTENCE * (length + 0.5 * to_come))
+        overlap = (covered[text] + gain * (1 + 0.5 * to_come)) / (
+            used[text] + sizes * (1 + 0.5 * to_come) + WORDS_PER_SENTENCE * (length + 0.5 * to_come)
+        )
         order = np.flatnonzero(free)[np.lexsort((-overlap[free], text[free]))]
         best = order[np.diff(text[order], prepend=-1) != 0]
         free[best], taken[best] = False, True

@@ -14,7 +14,7 @@ START, END = 0, 1
 PATHS = 400
 MAX_SENTENCES, MAX_WORDS = 300, 60
 WORD = r"""[\w$£€](?:\S*[\w%"+])?|[,&]"""
-# The words that a good fusion has, beyond those it shares with its sentences.
+# Coverage is divided by the length plus this, so that neither a stub nor a ramble wins.
 SLACK_WORDS = 12
 
 
@@ -31,7 +31,11 @@ class WordGraph:
         words, route = ["", *map(str.lower, sentence), ""], []
         for at, spelling in enumerate(sentence, 1):
             context = [(side, words[at + side]) for side in (-1, 1)]
-            fits = {node: sum(self._neighbours[node][each] for each in context) for node in self._nodes[words[at]] if node not in route}
+            fits = {
+                node: sum(self._neighbours[node][each] for each in context)
+                for node in self._nodes[words[at]]
+                if node not in route
+            }
             node = max(fits, key=fits.__getitem__, default=None)
             # A stop word says too little to be the same word unless a neighbour agrees.
             if node is None or (not fits[node] and _is_filler(words[at])):
@@ -63,7 +67,7 @@ def fuse(texts: list[str]) -> str:
     if len(set(texts)) == 1 or len(sentences) < 2:
         return max(texts, key=len, default="")
     graph = WordGraph(sentences)
-    costs, predecessors = yen(graph.weights(), START, END, min(PATHS, 10 * len(sentences)), return_predecessors=True)
+    _, predecessors = yen(graph.weights(), START, END, min(PATHS, 10 * len(sentences)), return_predecessors=True)
     shares = Counter(word for sentence in sentences for word in set(map(str.lower, sentence)))
     usual_length = min(float(np.median(list(map(len, sentences)))), SLACK_WORDS)
 
@@ -75,7 +79,9 @@ def fuse(texts: list[str]) -> str:
         return words[::-1]
 
     def coverage(words: list[str]) -> float:
-        shared = sum((shares[word] / len(sentences)) ** POWER for word in set(map(str.lower, words)) - {","} if shares[word] > 1)
+        shared = sum(
+            (shares[word] / len(sentences)) ** 0.5 for word in set(map(str.lower, words)) - {","} if shares[word] > 1
+        )
         return float(shared / (len(words) + usual_length))
 
     best = max(map(words_on, predecessors), key=coverage)
@@ -85,6 +91,3 @@ def fuse(texts: list[str]) -> str:
 
 def _is_filler(word: str) -> bool:
     return word in stop_words() or not word[0].isalnum()
-
-
-POWER = 0.5

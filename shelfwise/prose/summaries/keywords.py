@@ -25,4 +25,6 @@ def keywords(texts: pl.Series, titles: pl.Series, length: int, tfidf: bool) -> p
         .head(length)
         .sort("token")
     )
-    return per_row(top.with_columns(word=tokens.strings(top["token"].to_numpy())), len(texts), pl.col("word")).list.join(" ")
+    return per_row(
+        top.with_columns(word=tokens.strings(top["token"].to_numpy())), len(texts), pl.col("word")
+    ).list.join(" ")

@@ -28,14 +28,18 @@ class Method:
 def load_method(name: str, length: int | None = None, model: str | None = None, tfidf: bool = True) -> Method:
     count = length or SENTENCES
 
-    def choosing(choose: Callable[[pl.DataFrame, pl.Series], pl.DataFrame]) -> Callable[[pl.Series, pl.Series], pl.Series]:
+    def choosing(
+        choose: Callable[[pl.DataFrame, pl.Series], pl.DataFrame],
+    ) -> Callable[[pl.Series, pl.Series], pl.Series]:
         return lambda texts, titles: join_sentences(choose(split_sentences(texts), titles), len(texts))
 
     if name in ("coverage", "frequency"):
         choose = choose_by_coverage if name == "coverage" else choose_by_frequency
         return Method(choosing(lambda sentences, _: choose(sentences, count)), side_by_side=True)
     if name in SUMMARIZERS:
-        return Method(choosing(lambda sentences, titles: choose_with_sumy(name, sentences, titles, count)), rows_at_once=50)
+        return Method(
+            choosing(lambda sentences, titles: choose_with_sumy(name, sentences, titles, count)), rows_at_once=50
+        )
     if name == "keywords":
         return Method(lambda texts, titles: keywords(texts, titles, length or KEYWORDS, tfidf), rows_at_once=20_000)
     if name == "fuse":
@@ -49,12 +53,16 @@ def load_method(name: str, length: int | None = None, model: str | None = None, 
         from shelfwise.prose.compression.compressor import FOLDER, Compressor
 
         compressor = Compressor.load(Path(model or FOLDER))
-        return Method(choosing(lambda sentences, _: compressor.shorten(choose_by_coverage(sentences, count))), side_by_side=True)
+        return Method(
+            choosing(lambda sentences, _: compressor.shorten(choose_by_coverage(sentences, count))), side_by_side=True
+        )
     from shelfwise.prose.generation.writer import FOLDER as WRITER_FOLDER
     from shelfwise.prose.generation.writer import Writer
 
     writer = Writer.load(Path(model or WRITER_FOLDER))
-    return Method(lambda texts, _: pl.Series([draft.text for draft in writer.write(texts)], dtype=pl.String), rows_at_once=64)
+    return Method(
+        lambda texts, _: pl.Series([draft.text for draft in writer.write(texts)], dtype=pl.String), rows_at_once=64
+    )
 
 
 def summarise_rows(documents: Documents, method: Method) -> Iterator[tuple[pl.DataFrame, pl.Series]]:

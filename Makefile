@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
+
+.PHONY: setup demo test constraints
+
+setup: .venv/installed
+
+demo: setup
+	rm -rf .demo
+	$(BIN)/shelfwise init .demo --set tokenizer.embeddings=none > /dev/null
+	cd .demo && $(BIN)/shelfwise train
+	cd .demo && $(BIN)/shelfwise extract data/sample/listings.csv -o enriched.csv
+	cd .demo && $(BIN)/shelfwise inspect --sql "select title, predicted_brand, predicted_category, predicted_summary from 'enriched.csv'"
+
+test: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+constraints: .venv/bin/uv
+	$(BIN)/uv pip compile pyproject.toml --extra dev --no-header --no-annotate --quiet --output-file constraints.txt
+
+# Debian's python3 comes without pip, so there its own copy of pip's installer is not at hand.
+.venv/bin/uv:
+	$(PYTHON) -m venv .venv || { $(PYTHON) -m venv --without-pip .venv && $(PYTHON) -c "$$GET_PIP" | $(BIN)/python - --quiet; }
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+
+.venv/installed: .venv/bin/uv pyproject.toml constraints.txt
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(INSTALL) --editable '.[dev]'
+	touch $@
+
+export GET_PIP := import urllib.request as web; print(web.urlopen('https://bootstrap.pypa.io/get-pip.py').read().decode())

@@ -1,0 +1,1 @@
+"""Measurements of the product beside its peers. They need the data and peers in ../shared."""
