@@ -20,9 +20,9 @@ test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 constraints: .venv/bin/uv
-	$(BIN)/uv pip compile pyproject.toml --extra dev --no-header --no-annotate --quiet --output-file constraints.txt
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --no-header --no-annotate --quiet --output-file constraints.txt
 
-# Debian's python3 comes without pip, so there its own copy of pip's installer is not at hand.
+# Debian's python3 comes without pip, so there pip's own installer is fetched.
 .venv/bin/uv:
 	$(PYTHON) -m venv .venv || { $(PYTHON) -m venv --without-pip .venv && $(PYTHON) -c "$$GET_PIP" | $(BIN)/python - --quiet; }
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv

@@ -11,12 +11,13 @@ from shelfwise.params import read_yaml
 from shelfwise.workspace.settings import SECTIONS, section_type
 
 STAGES = read_yaml(ROOT / "dvc.yaml")["stages"]
+EVERY_STAGE = STAGES | read_yaml(ROOT / "text/dvc.yaml")["stages"]
 
 
-@pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.parametrize("stage", EVERY_STAGE)
 def test_declared_code_is_exactly_what_the_stage_imports(stage):
-    declared = {path for path in STAGES[stage]["deps"] if path.endswith(".py")}
-    assert declared == modules_behind(ROOT, f"stages.{STAGES[stage]['cmd'].split()[-1]}")
+    declared = {path for path in EVERY_STAGE[stage]["deps"] if path.endswith(".py")}
+    assert declared == modules_behind(ROOT, f"stages.{EVERY_STAGE[stage]['cmd'].split()[-1]}")
 
 
 @pytest.mark.parametrize("section", SECTIONS)

@@ -1,4 +1,6 @@
 # Optional stages, which a plain `dvc repro` does not run: dvc repro text/dvc.yaml:STAGE
+vars:
+  - ../params.yaml
 stages:
   train-compressor:
     wdir: ..

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 import chardet
-from isal import igzip, isal_zlib
+from isal import igzip, igzip_lib
 
 from shelfwise.errors import ShelfwiseError
 
@@ -69,7 +69,7 @@ def open_bytes(path: Path, name: str) -> Iterator[IO[bytes]]:
             yield cast(IO[bytes], igzip.open(file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
         except EOFError as error:
             raise ShelfwiseError(f"{name} is cut short: its gzip stream ends early. Fetch it again.") from error
-        except (igzip.BadGzipFile, isal_zlib.IsalError) as error:
+        except (igzip.BadGzipFile, igzip_lib.IsalError) as error:
             raise ShelfwiseError(f"{name} is damaged ({error}). Fetch it again.") from error
 
 

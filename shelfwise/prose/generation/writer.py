@@ -110,7 +110,7 @@ class Writer:
         return drafts
 
     def _search(self, batch: dict[str, Array]) -> tuple[Array, Array, Array]:
-        """Each text's beam with the best mean log chance. Choices number the vocabulary, and then the source's words."""
+        """Each text's beam with the best mean log chance. Choices number the vocabulary, then the source's words."""
         rows, width, size = len(batch["mask"]), self.params.beam_width, len(self.vocabulary.spellings)
         batch = {name: np.repeat(values, width, axis=0) for name, values in batch.items()}
         beams, state = np.arange(rows * width), self._read(batch)
