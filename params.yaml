@@ -87,7 +87,7 @@ promotion:
 cluster:
   scheduler: null
 
-# The optional stages of text/dvc.yaml.
+# The optional stages: shelfwise train --stage train-compressor, or train-pointer-generator.
 compressor:
   source: data/compression.csv
   text_column: text

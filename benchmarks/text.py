@@ -82,7 +82,7 @@ def compress() -> None:
         harness.ROOT / "data/sample/products.json",
         [f"compressor.source={TEXT / 'compression_train.parquet'}"],
     )
-    timed = run("dvc", "repro", "text/dvc.yaml:train-compressor", cwd=folder)
+    timed = run("shelfwise", "train", "--stage", "train-compressor", cwd=folder)
     scores = word_f1(Compressor.load(folder / FOLDER), pl.read_parquet(TEXT / "compression_test.parquet"))
     show(method="compress", train_seconds=timed.seconds, token_f1=round(float(scores.mean()), 4))
 
@@ -94,7 +94,7 @@ def pointer() -> None:
         "no-coverage": "coverage=false",
     }.items():
         folder = harness.workspace(f"pointer-{name}", harness.training_file("amazon"), [f"pointer_generator.{setting}"])
-        timed = run("dvc", "repro", "text/dvc.yaml:train-pointer-generator", cwd=folder)
+        timed = run("shelfwise", "train", "--stage", "train-pointer-generator", cwd=folder)
         show(
             method=f"pointer-generator, {name}",
             seconds=timed.seconds,

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable
+from pathlib import Path
 
 from shelfwise.errors import ERROR_PREFIX, PassingFault, ShelfwiseError
 
@@ -15,11 +16,17 @@ CHATTER = re.compile(
     r"^(?:$|> |Running stage|Updating lock|Generating lock|To track|To enable|\s+(?:git add|dvc config)|Use `dvc)"
 )
 KEPT_LINES = 30
+# DVC rewrites these in place, so a full disk or a kill can cut them short. It makes them again if they are gone.
+RECORDS = [Path(".dvc/tmp/rwlock"), Path("dvc.lock")]
 
 
 def stale_stages() -> set[str]:
     result = subprocess.run([*DVC, "status", "--json"], capture_output=True, text=True, check=False)
     if result.returncode:
+        for record in RECORDS:
+            if record.exists() and f"{record}'" in result.stderr:
+                record.unlink()
+                return stale_stages()
         raise _failure("dvc status", result.returncode, result.stderr.splitlines())
     return set(json.loads(result.stdout))
 

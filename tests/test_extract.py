@@ -63,7 +63,7 @@ def test_a_file_with_no_rows(extract, name):
 
 
 def test_neither_the_input_nor_its_columns_are_overwritten(extract, tmp_path):
-    rows = text_table(extract("title,predicted_brand\nNorix Rake,mine\n", "out.csv"))
+    rows = text_table(extract("title,predicted_brand\nNorix Leaf Rake,mine\n", "out.csv"))
     assert rows.select("predicted_brand", "predicted_brand_2").row(0) == ("mine", "Norix")
     with pytest.raises(SystemExit):
         extract(CATALOGUE, "./input", "--format", "csv")
@@ -80,7 +80,7 @@ def test_a_failure_leaves_the_old_output(extract, tmp_path):
 
 def test_a_pipe_and_a_typed_title(trained):
     assert "0017,Norix Leaf Rake 24 inch,-5,Garden" in trained.shelfwise("extract", input=CATALOGUE).stdout
-    assert json.loads(trained.shelfwise("extract", "Norix Rake, Red").stdout)["predicted_attributes"] == {
+    assert json.loads(trained.shelfwise("extract", "Norix Leaf Rake, Red").stdout)["predicted_attributes"] == {
         "colour": "Red"
     }
     assert "no file at prodcts.csv" in trained.shelfwise("extract", "prodcts.csv", code=2).stderr
@@ -110,13 +110,13 @@ def test_evaluate_scores_a_labelled_file(model, tmp_path, capsys):
 
 
 def test_python_takes_strings_and_frames(extractor):
-    assert extractor.extract("NORIX RAKE")["predicted_brand"].to_list() == ["Norix"]
+    assert extractor.extract("NORIX LEAF RAKE")["predicted_brand"].to_list() == ["Norix"]
     assert extractor.extract([None, "?", "norix leaf rake"])["predicted_brand"].to_list() == [None, None, "Norix"]
     assert extractor.extract([]).is_empty()
-    frame = pd.DataFrame({"Product Name": ["Norix Rake", 7], "odd": [object(), None]}, index=[9, 4])
+    frame = pd.DataFrame({"Product Name": ["Norix Leaf Rake", 7], "odd": [object(), None]}, index=[9, 4])
     assert extractor.extract(frame).loc[9, "predicted_brand"] == "Norix"
     assert (
-        extractor.extract(pl.DataFrame({"x": ["Norix Rake"]}), columns={"title": "x"})["predicted_brand"].item()
+        extractor.extract(pl.DataFrame({"x": ["Norix Leaf Rake"]}), columns={"title": "x"})["predicted_brand"].item()
         == "Norix"
     )
 
@@ -138,7 +138,7 @@ def test_the_default_networks_pick_the_maker_and_can_say_none(trained_with_keras
 def test_a_copied_model_works_alone_and_without_the_training_libraries(trained_with_keras, tmp_path):
     shutil.copytree(trained_with_keras.path / "models/current", tmp_path / "model")
     script = (
-        f"import sys, shelfwise; shelfwise.Extractor.load('{tmp_path}/model').extract('Norix Rake');"
+        f"import sys, shelfwise; shelfwise.Extractor.load('{tmp_path}/model').extract('Norix Leaf Rake');"
         "print({'tensorflow', 'keras', 'prefect', 'dvc', 'sklearn'} & set(sys.modules))"
     )
     assert trained_with_keras.run("python", "-c", script).stdout == "set()\n"

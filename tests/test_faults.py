@@ -96,6 +96,12 @@ def test_a_source_that_is_cut_short_is_not_retried(orchestrated):
     assert "Nothing is new" in orchestrated.shelfwise("train").stdout
 
 
+def test_a_dvc_lock_that_was_cut_short_is_made_again(orchestrated):
+    lock = orchestrated.path / "dvc.lock"
+    lock.write_text(lock.read_text().partition("md5: ")[0] + "md")
+    assert "Nothing is new" in orchestrated.shelfwise("train").stdout
+
+
 def test_a_source_that_changes_while_it_is_read(workspace, processes):
     source = workspace.path / "data/sample/products.json"
     source.write_bytes(source.read_bytes() * 300)

@@ -11,7 +11,7 @@ from shelfwise.params import read_yaml
 from shelfwise.workspace.settings import SECTIONS, section_type
 
 STAGES = read_yaml(ROOT / "dvc.yaml")["stages"]
-EVERY_STAGE = STAGES | read_yaml(ROOT / "text/dvc.yaml")["stages"]
+EVERY_STAGE = STAGES | read_yaml(ROOT / "stages/optional.yaml")["stages"]
 
 
 @pytest.mark.parametrize("stage", EVERY_STAGE)
@@ -65,6 +65,7 @@ def test_a_bad_param_fails_at_once_and_changes_nothing(workspace):
 
 def test_dvc_s_own_commands(workspace, tmp_path):
     assert "brand_f1" in workspace.dvc("metrics", "show").stdout
+    assert "up to date" in workspace.dvc("status").stdout
     assert "train-ner" in workspace.dvc("dag").stdout
     assert "index.html" in workspace.dvc("plots", "show").stdout
     workspace.dvc("exp", "run", "-S", "summary.max_characters=30")

@@ -162,7 +162,9 @@ def pairs(path):
 def test_the_compressor_learns_which_words_to_delete(workspace):
     pairs(workspace.path / "pairs.csv")
     workspace.set("compressor.source=pairs.csv", "compressor.architecture=bilstm", "compressor.epochs=1")
-    assert workspace.repro("text/dvc.yaml:train-compressor") == ["text/dvc.yaml:train-compressor"]
+    workspace.shelfwise("train", "--stage", "train-compressor")
+    workspace.set("compressor.epochs=2")
+    assert (workspace.repro(), "train-compressor" in workspace.dvc("status").stdout) == ([], True)
     text = "Well , the rake QX-7 holds a hose , they said today"
     assert workspace.shelfwise("summarize", "--method", "compress", input=text).stdout == "rake QX-7 holds a hose\n"
 
@@ -171,7 +173,7 @@ def test_the_pointer_generator_copies_an_unseen_model_number(workspace):
     pairs(workspace.path / "pairs.csv")
     changes = ("source=pairs.csv", "text_column=text", "summary_column=summary", "summary_words=6", "epochs=2")
     workspace.set(*(f"pointer_generator.{change}" for change in changes))
-    workspace.repro("text/dvc.yaml:train-pointer-generator")
+    workspace.shelfwise("train", "--stage", "train-pointer-generator")
     text = "Well , the rake QX-7 holds a hose , they said today"
     written = workspace.shelfwise("summarize", "--method", "pointer-generator", "--attention", "a.html", input=text)
     assert written.stdout == "rake QX-7 holds a hose\n"

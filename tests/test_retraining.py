@@ -48,7 +48,6 @@ def test_promotion_rollback_and_a_run_with_nothing_new(orchestrated, prefect_api
     assert {"shelfwise-counts", "shelfwise-scores"} <= {
         each["key"] for each in httpx.post(f"{prefect_api}/artifacts/filter").json()
     }
-    wait_for(lambda: "evaluate" in {each["name"] for each in httpx.post(f"{prefect_api}/task_runs/filter").json()})
 
     orchestrated.shelfwise("rollback")
     assert "Nothing is new" in orchestrated.shelfwise("train").stdout
@@ -129,7 +128,10 @@ def test_a_scheduled_run_really_fires(workspace, processes, tmp_path):
     )
     assert f"http://127.0.0.1:{port}" in processes[0].stdout.readline()
     wait_for(lambda: workspace.current == "v2", seconds=240)
-    deployment = httpx.post(f"http://127.0.0.1:{port}/api/deployments/filter").json()[0]
+    api = f"http://127.0.0.1:{port}/api"
+    wait_for(lambda: "evaluate" in {each["name"] for each in httpx.post(f"{api}/task_runs/filter").json()}, 30)
+    wait_for(lambda: "held-out rows" in httpx.post(f"{api}/logs/filter").text, 30)
+    deployment = httpx.post(f"{api}/deployments/filter").json()[0]
     assert deployment["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
     os.kill(processes[0].pid, signal.SIGTERM)
     wait_for(lambda: not listens(port))

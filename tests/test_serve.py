@@ -16,10 +16,10 @@ def client(workspace, processes):
 
 def test_routes_and_limits(client):
     assert client.post(
-        "/brands", json={"title": ["Norix Rake", "", "Garden Hose"], "root_cat": [11450, None, "Garden"]}
+        "/brands", json={"title": ["Norix Leaf Rake", "", "Garden Hose"], "root_cat": [11450, None, "Garden"]}
     ).json() == ["Norix", "", ""]
     products = client.post(
-        "/extract/batch", json={"listings": [{"title": "Norix Rake, Red"}, {"title": None}], "top_k": 2}
+        "/extract/batch", json={"listings": [{"title": "Norix Leaf Rake, Red"}, {"title": None}], "top_k": 2}
     ).json()
     assert (products[0]["predicted_attributes"], products[1]["predicted_category"]) == ({"colour": "Red"}, None)
     assert len(products[0]["predicted_category_alternatives"]) == 2
@@ -44,7 +44,7 @@ def test_a_promotion_drops_no_request_and_mixes_none_up(client, workspace):
 
     def ask_until_changed(number):
         def changed():
-            product = client.post("/extract", json={"title": f"Norix Rake {number} oz"}).raise_for_status().json()
+            product = client.post("/extract", json={"title": f"Norix Leaf Rake {number} oz"}).raise_for_status().json()
             assert product["predicted_attributes"] == {"weight": f"{number} oz"}
             return product["predicted_brand"] == "NORIX"
 
@@ -59,7 +59,7 @@ def test_a_promotion_drops_no_request_and_mixes_none_up(client, workspace):
 
 def test_the_page_highlights_spans_and_shows_markup_as_text(client, page):
     page.goto(str(client.base_url))
-    page.fill("#title", "Norix Rake 😀 <img src=x onerror=alert(1)> 24 inch")
+    page.fill("#title", "Norix Leaf Rake 😀 <img src=x onerror=alert(1)> 24 inch")
     page.wait_for_selector("mark")
     assert page.locator("mark").all_inner_texts() == ["Norix", "24 inch"]
     assert page.locator("img").count() == 0

@@ -75,8 +75,8 @@ def test_a_row_that_is_silent_on_an_attribute_does_not_teach_that_the_title_lack
 def test_aliases_and_blocked_words_need_no_retraining(workspace):
     workspace.set("brands.aliases={Norix: Norix Group}", "brands.blocked=[maretta]")
     assert workspace.repro() == ["evaluate"]
-    assert candidate(workspace).extract(["NORIX Rake", "Maretta Rake"])["predicted_brand"][0] == "Norix Group"
-    assert candidate(workspace).extract("Maretta Rake")["predicted_brand"].item() != "Maretta"
+    assert candidate(workspace).extract(["NORIX Leaf Rake", "Maretta Leaf Rake"])["predicted_brand"][0] == "Norix Group"
+    assert candidate(workspace).extract("Maretta Leaf Rake")["predicted_brand"].item() != "Maretta"
 
 
 def test_an_alias_is_learned_only_where_the_names_are_alike_and_the_rows_agree():

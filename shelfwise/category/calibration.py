@@ -10,6 +10,9 @@ from shelfwise.text.tokens import Array
 
 # How hard a weight is held to its usual value. It matters only where validation rows are few.
 PRIOR_STRENGTH = 3.0
+# Added to the right answer's chance. The first keeps a few wrong labels from flattening every score. The second
+# cares little how badly an answer is missed, so it finds the mix of voters that is most often right.
+LIKELIHOOD_FLOOR, ACCURACY_FLOOR = 1e-4, 0.3
 STRAIGHT = np.array([1.0, 0.0])
 
 # For each choice: the voters' scores on some rows, and the right answers.
@@ -22,21 +25,26 @@ def calibrate(ballots: list[Ballot], usual: list[float], taxonomy: Taxonomy, roo
         scores = np.stack([ballot(choice, rows) for ballot in ballots]).astype(np.float64) if len(rows) else np.zeros(1)
         if scores.shape[-1] > 1:
             levels[min(choice, 1)].append((scores, answers))
-    weights = [_likeliest_weights(lessons, np.array(usual)) for lessons in levels]
+    weights = [_best_weights(lessons, np.array(usual)) for lessons in levels]
     return Calibration(np.round(weights, 4), np.round(list(map(_best_curve, levels, weights)), 4))
 
 
-def _likeliest_weights(lessons: Lessons, usual: Array) -> Array:
-    def loss(stretch: Array) -> float:
-        weights = usual * np.exp(stretch)
+def _best_weights(lessons: Lessons, usual: Array) -> Array:
+    """First the voters' mix, and then how sharp it is."""
+
+    def loss(stretch: Array, weights: Array, floor: float) -> float:
+        weights = weights * np.exp(stretch)
         chances = (
             softmax(np.tensordot(weights, scores, 1))[np.arange(len(answers)), answers] for scores, answers in lessons
         )
-        # The floor keeps a few wrong labels from flattening every score.
-        return float(PRIOR_STRENGTH * stretch @ stretch - sum(np.log(chance + 1e-4).sum() for chance in chances))
+        return float(PRIOR_STRENGTH * stretch @ stretch - sum(np.log(chance + floor).sum() for chance in chances))
 
-    best = minimize(loss, np.zeros(len(usual)), method="L-BFGS-B", bounds=[(-6, 3)] * len(usual))
-    return usual * np.exp(best.x)
+    def stretched(weights: Array, count: int, floor: float) -> Array:
+        best = minimize(loss, np.zeros(count), (weights, floor), method="L-BFGS-B", bounds=[(-6, 3)] * count)
+        return weights * np.exp(best.x)
+
+    mix = stretched(usual, len(usual), ACCURACY_FLOOR)
+    return stretched(mix * usual[0] / mix[0], 1, LIKELIHOOD_FLOOR)
 
 
 def _best_curve(lessons: Lessons, weights: Array) -> Array:

@@ -71,6 +71,8 @@ def cross_validate(
 
 
 def _fit_voter(kind: str, rows: pl.DataFrame, taxonomy: Taxonomy, seed: int) -> SparseVoter:
+    rows = pl.concat([rows, taxonomy.names_as_rows()], how="diagonal")
+
     def chunks() -> Iterator[Tokens]:
         return (Tokens(chunk["text"]) for chunk in rows.iter_slices(CHUNK_ROWS))
 

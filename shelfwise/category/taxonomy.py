@@ -28,9 +28,11 @@ class Taxonomy:
         counts = categories.group_by("category").len("rows").collect()
         counts = counts.filter(is_deep | ((rows * is_deep).sum() < DEEP_ROOT_SHARE * rows.sum()).over(root))
         while len(counts) > max_labels and counts.select(is_deep.any()).item():
-            # The rarest paths join their parents.
-            counts = counts.sort(~is_deep, rows, category.list.join(PATH_SEPARATOR))
-            folds = is_deep & (pl.int_range(pl.len()) < len(counts) - max_labels)
+            # The rarest paths with none below them join their parents.
+            path, parent = (category.list.head(category.list.len() - up).list.join(PATH_SEPARATOR) for up in (0, 1))
+            is_leaf = is_deep & ~path.is_in(parent.implode())
+            counts = counts.sort(~is_leaf, rows, path)
+            folds = is_leaf & (pl.int_range(pl.len()) < len(counts) - max_labels)
             shorter = category.list.head(category.list.len() - folds)
             counts = counts.group_by(shorter).agg(rows.sum())
         return Taxonomy([PATH_SEPARATOR.join(levels) for levels in sorted(counts["category"].to_list())])
@@ -63,6 +65,14 @@ class Taxonomy:
                 node=pl.col("levels").list.head("depth").list.join(PATH_SEPARATOR),
             )
         )
+
+    def names_as_rows(self) -> pl.DataFrame:
+        """Each deep path's last level, and its last two, as a `text` of that `category`. They help rare paths most."""
+        category = pl.col("category")
+        deep = pl.DataFrame({"category": pl.Series(self.paths).str.split(PATH_SEPARATOR)}).filter(
+            category.list.len() > 1
+        )
+        return pl.concat(deep.with_columns(text=category.list.tail(depth).list.join(" ")) for depth in (1, 2))
 
     def lineage(self) -> Array:
         """For each path, the numbers of its nodes, from 1, and then zeros."""

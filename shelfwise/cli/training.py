@@ -16,7 +16,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("folder", metavar="DIR", type=Path)
     _add_settings(parser)
 
-    _add_settings(command(commands, train))
+    parser = command(commands, train)
+    _add_settings(parser)
+    parser.add_argument("--stage", help="run an optional stage instead: train-compressor or train-pointer-generator")
 
     parser = command(commands, schedule)
     parser.add_argument("--cron", required=True, help="when to retrain, such as '0 3 * * 1' for Mondays at 03:00")
@@ -77,11 +79,14 @@ def train(options: Options) -> None:
 
     Exit codes: 0 done, 2 bad input, 3 trained but not promoted, 4 another run is going, 75 a passing fault.
     """
+    from shelfwise.pipeline.graph import declare_optional_stage
     from shelfwise.workspace.settings import update_params
-    from shelfwise.workspace.setup import in_workspace, run_flow
+    from shelfwise.workspace.setup import in_workspace, run_flow, run_module
 
     with in_workspace():
         update_params(options.source, options.set)
+        if options.stage:
+            run_module("dvc", "repro", declare_optional_stage(options.stage))
         run_flow("train")
 
 

@@ -14,6 +14,8 @@ from shelfwise.text.tokens import text_keys
 FOLDS = 8
 VALIDATION_FOLD = FOLDS
 STRANGERS_PER_BRAND = 4
+# Where titles that spell their brand are plenty, supplement's copies only teach that any odd first word is a brand.
+COPIES_PAST_BRANDLESS_SHARE = 0.5
 ORIGINAL = ~pl.col("supplemented")
 BY_TITLE = (pl.col("title_key") // 2**48 % FOLDS).alias("fold")
 BY_BRAND = (pl.col("brand").map_batches(text_keys, pl.UInt64).fill_null(pl.col("title_key")) % FOLDS).alias("fold")
@@ -36,8 +38,9 @@ class Folds:
         That is just what a new brand looks like, and is how the tagger learns to find one.
         """
         without_row, without_brand = _all_but_one(self._counts), _all_but_one(self._count(BY_BRAND))
+        needs_copies = self._facts.brandless_share > COPIES_PAST_BRANDLESS_SHARE
         for chunk in self._examples.chunks():
-            rows = with_variants(chunk, self._facts, recased_share)
+            rows = with_variants(chunk.filter(ORIGINAL | needs_copies), self._facts, recased_share)
             early = pl.int_range(pl.len()).over("brand") < STRANGERS_PER_BRAND
             strangers = chunk.filter(ORIGINAL, HAS_BRAND_SPAN).filter(early, pl.len().over("brand") > 1)
             yield [

@@ -28,6 +28,7 @@ class TaggerNetwork(Network):
         self.lexicon = keras.layers.Dense(sizes.units, kernel_initializer=keras.initializers.RandomNormal(stddev=0.5))
         self.dropout = keras.layers.Dropout(dropout)
         self.emissions = keras.layers.Dense(self.tag_count, dtype="float32")
+        self.endings = keras.layers.Dense(sizes.labels, dtype="float32")
         self.crf = CRF(self.tag_count)
 
     def read(self, batch: Any, hints: Any, training: bool) -> Any:
@@ -37,7 +38,14 @@ class TaggerNetwork(Network):
     def call(self, batch: Any, training: bool = False) -> Any:
         hints = ops.sum(self.traits(batch["traits"]), 2) + self.lexicon(batch["lexicon"])
         hints += ops.expand_dims(self.roots(batch["row_root"]), 1)
-        return self.emissions(self.dropout(self.read(batch, hints, training), training=training))
+        tokens = self.dropout(self.read(batch, hints, training), training=training)
+        return self.emissions(tokens) + self._ending_scores(self.endings(tokens))
+
+    def _ending_scores(self, endings: Any) -> Any:
+        """BIO has no tag for a span's last token. So every token gets its score for ending, and an I takes it back."""
+        before = ops.pad(endings, [[0, 0], [1, 0], [0, 0]])[:, :-1]
+        by_tag = ops.stack([endings, endings - before], -1)
+        return ops.pad(ops.reshape(by_tag, (ops.shape(endings)[0], -1, self.tag_count - 1)), [[0, 0], [0, 0], [1, 0]])
 
     def row_losses(self, batch: Any, scores: Any) -> Any:
         """A word outside the known spans may still be any attribute that its row does not state."""
@@ -53,11 +61,13 @@ class BiLSTMTagger(TaggerNetwork):
         self.pieces = ProjectedPieces(table, sizes.units)
         self.piece_dropout = keras.layers.Dropout(dropout)
         self.reader = BiLSTM(sizes.units)
-        self.hidden = keras.layers.Dense(sizes.units, "relu")
+        self.hidden = keras.layers.Dense(128, "relu")
 
     def read(self, batch: Any, hints: Any, training: bool) -> Any:
         words = self.piece_dropout(self.pieces(batch["pieces"], training=training), training=training) + hints
-        return self.hidden(ops.concatenate([self.reader(words, batch["mask"]), words], -1))
+        beside = ops.pad(words * ops.expand_dims(batch["mask"], -1), [[0, 0], [1, 1], [0, 0]])
+        context = [self.reader(words, batch["mask"]), beside[:, :-2], words, beside[:, 2:]]
+        return self.hidden(ops.concatenate(context, -1))
 
 
 class TransformerTagger(TaggerNetwork):

@@ -15,8 +15,8 @@ from shelfwise.text.tokens import Array, text_keys
 CANDIDATES = np.arange(10, 85, 5) / 100
 USUAL_THRESHOLD = 0.35
 MIN_TUNING_ROWS = 100
-# F1 is flat near its peak, where a lower threshold finds more of the brands that were never seen.
-F1_SLACK = 0.001
+# In a catalogue whose titles nearly all spell their brand, to give none is nearly always wrong.
+ALWAYS_BRANDED_SHARE = 0.98
 ALIAS_SAMPLE_ROWS = 200_000
 
 
@@ -49,11 +49,14 @@ def best_brand_threshold(tagger: Tagger, validation: pl.DataFrame) -> float:
     rows = validation.filter(STATES_BRAND)
     if len(rows) < MIN_TUNING_ROWS:
         return USUAL_THRESHOLD
+    if rows.select(HAS_BRAND_SPAN.mean()).item() >= ALWAYS_BRANDED_SHARE:
+        return float(CANDIDATES[0])
     found = brands_of(tag_rows(tagger, rows), len(rows))
     right = (text_keys(found["value"]) == text_keys(rows["brand"])).fill_null(False).to_numpy()
     answered = found["score"].fill_null(0).to_numpy() >= CANDIDATES[:, None]
     f1 = 2 * (answered & right).sum(1) / np.maximum(answered.sum(1) + rows.select(HAS_BRAND_SPAN.sum()).item(), 1)
-    return float(CANDIDATES[np.argmax(f1 >= f1.max() - F1_SLACK)])
+    smoothed = np.convolve(np.pad(f1, 2, "edge"), [1, 2, 3, 2, 1], "valid")  # F1 is flat and noisy near its peak
+    return float(CANDIDATES[smoothed.argmax()])
 
 
 def catalogue_spellings(tagger: Tagger, training: pl.LazyFrame) -> pl.DataFrame:

@@ -12,7 +12,7 @@ from typing import IO, Any, cast
 import chardet
 from isal import igzip, igzip_lib
 
-from shelfwise.errors import ShelfwiseError
+from shelfwise.errors import PassingFault, ShelfwiseError
 
 STANDARD_STREAM = "-"
 WEB = ("http://", "https://")
@@ -24,14 +24,21 @@ def is_url(location: str) -> bool:
     return "://" in location
 
 
-def url_filesystem(url: str) -> tuple[Any, str]:
+def url_filesystem(url: str, must_exist: bool = True) -> tuple[Any, str]:
     """An fsspec file system, and the URL's path within it."""
     import fsspec
 
     try:
-        return cast(tuple[Any, str], fsspec.url_to_fs(url))
+        store, key = fsspec.url_to_fs(url)
     except (ImportError, ValueError) as error:
         raise ShelfwiseError(f"Cannot open {url}: {error}. The 'cluster' extra brings the S3 driver.") from error
+    try:
+        exists = store.exists(key)
+    except Exception as error:  # each driver has its own errors for a lost connection or bad credentials
+        raise PassingFault(f"Cannot reach {url}: {error}") from error
+    if must_exist and not exists:
+        raise ShelfwiseError(f"There is no file at {url}.")
+    return store, key
 
 
 def _open_stream(location: str) -> IO[bytes]:

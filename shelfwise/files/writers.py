@@ -76,7 +76,7 @@ class Output:
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
         elif is_url(self.location):
-            store, key = url_filesystem(self.location)
+            store, key = url_filesystem(self.location, must_exist=False)
             with tempfile.TemporaryFile() as spool:
                 yield spool
                 spool.seek(0)

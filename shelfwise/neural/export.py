@@ -5,6 +5,7 @@ from pathlib import Path
 
 import keras
 import numpy as np
+import onnx
 import tensorflow as tf
 
 from shelfwise.errors import ShelfwiseError
@@ -36,7 +37,7 @@ def export(trained: Network, build: Callable[[], Network], rows: Sequences, path
         graph = tf.function(network, autograph=False)
         model, _ = tf2onnx.convert.from_function(graph, [signature(padded)], opset=OPSET)
         expected = np.asarray(graph(padded))
-    model.graph.doc_string = ""
+    _put_in_fixed_order(model.graph)
     path.write_bytes(model.SerializeToString(deterministic=True))
 
     exported = OnnxNetwork(path)
@@ -44,6 +45,33 @@ def export(trained: Network, build: Callable[[], Network], rows: Sequences, path
     gap = max(np.abs(exported(padded) - expected).max(), np.abs(alone - expected[0, : len(alone)]).max())
     if not gap <= TOLERANCE:
         raise ShelfwiseError(f"The ONNX export differs from the Keras network by {gap:.2g}, so it was not accepted.")
+
+
+def _put_in_fixed_order(graph: onnx.GraphProto) -> None:
+    """tf2onnx names and orders nodes differently in each run. Number them by a walk back from the outputs."""
+    makers = {output: node for node in graph.node for output in node.output}
+    constants = {constant.name: constant for constant in graph.initializer}
+    names = {name: name for name in ["", *(value.name for value in graph.input)]}
+    fixed, pending = onnx.GraphProto(name="network", input=graph.input), [value.name for value in graph.output]
+    while pending:
+        name = pending.pop()
+        if name in names:
+            continue
+        if name in constants:
+            fixed.initializer.append(constants[name])
+            fixed.initializer[-1].name = names[name] = f"constant{len(names)}"
+        elif unnamed := [each for each in makers[name].input if each not in names]:
+            pending += [name, *unnamed]
+        else:
+            node = makers[name]
+            names |= {output: f"value{len(names)}.{at}" for at, output in enumerate(node.output) if output}
+            inputs, outputs = ([names[each] for each in side] for side in (node.input, node.output))
+            fixed.node.add(op_type=node.op_type, input=inputs, output=outputs, attribute=node.attribute)
+    fixed.output.extend(onnx.ValueInfoProto(name=names[value.name], type=value.type) for value in graph.output)
+    for value in (*fixed.input, *fixed.output):
+        for size in value.type.tensor_type.shape.dim:
+            size.ClearField("dim_param")
+    graph.CopyFrom(fixed)
 
 
 def _plain_copy(trained: Network, build: Callable[[], Network], sample: Batch) -> Network:

@@ -6,11 +6,13 @@ from typing import Any
 
 import polars as pl
 
+from shelfwise.errors import ShelfwiseError
 from shelfwise.files.atomic import replacing
-from shelfwise.params import read_yaml, round_trip_yaml
+from shelfwise.params import PARAMS_FILE, did_you_mean, read_yaml, round_trip_yaml
 
 PIPELINE_FILE = Path("dvc.yaml")
-OPTIONAL_STAGES_FILE = Path("text/dvc.yaml")
+OPTIONAL_STAGES_FILE = Path("stages/optional.yaml")
+TEXT_PIPELINE_FILE = Path("text/dvc.yaml")
 
 
 def declared_stages() -> dict[str, Any]:
@@ -38,6 +40,17 @@ def declare_inputs(stage: str, files: list[str]) -> None:
         pipeline["stages"][stage]["deps"] = files + fixed
         with replacing(PIPELINE_FILE) as partial:
             yaml.dump(pipeline, partial)
+
+
+def declare_optional_stage(stage: str) -> str:
+    """Returns DVC's address of the stage."""
+    offered = read_yaml(OPTIONAL_STAGES_FILE)["stages"]
+    if stage not in offered:
+        raise ShelfwiseError(f"There is no optional stage '{stage}'. {did_you_mean(stage, offered)}")
+    declared = read_yaml(TEXT_PIPELINE_FILE)["stages"] if TEXT_PIPELINE_FILE.exists() else {}
+    with replacing(TEXT_PIPELINE_FILE) as partial:
+        round_trip_yaml().dump({"vars": [f"../{PARAMS_FILE}"], "stages": declared | {stage: offered[stage]}}, partial)
+    return f"{TEXT_PIPELINE_FILE}:{stage}"
 
 
 def declare_embeddings(embeddings: str) -> None:

@@ -58,7 +58,7 @@ def pairs_hash(pairs: pl.DataFrame) -> str:
 
 def read_settings(folder: Path, stage: str) -> dict[str, object]:
     if not (folder / SETTINGS_FILE).exists():
-        raise ShelfwiseError(f"There is no trained model at {folder}. Train one with: dvc repro text/dvc.yaml:{stage}")
+        raise ShelfwiseError(f"There is no trained model at {folder}. Train one with: shelfwise train --stage {stage}")
     settings: dict[str, object] = read_json(folder / SETTINGS_FILE)
     if settings["format_version"] != FORMAT_VERSION:
         raise ShelfwiseError(f"The model at {folder} has a newer format. Upgrade Shelfwise.")

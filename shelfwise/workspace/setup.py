@@ -23,7 +23,6 @@ TEMPLATE_PATHS = [
     "flows",
     "data/sample",
     "dvc.yaml",
-    "text/dvc.yaml",
     "params.yaml",
     ".dvc/config",
     ".dvc/.gitignore",
@@ -93,6 +92,10 @@ def remember_python() -> None:
 
 def run_flow(module: str, *arguments: str) -> NoReturn:
     """Become the workspace's own flow, which imports the workspace's own copy of the code."""
+    run_module(f"flows.{module}", *arguments)
+
+
+def run_module(module: str, *arguments: str) -> NoReturn:
     remember_python()
     sys.stdout.flush()
-    os.execv(sys.executable, [sys.executable, "-m", f"flows.{module}", *arguments])
+    os.execv(sys.executable, [sys.executable, "-m", module, *arguments])

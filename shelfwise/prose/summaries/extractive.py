@@ -53,7 +53,8 @@ def choose_by_frequency(sentences: pl.DataFrame, length: int) -> pl.DataFrame:
     """The sentences whose words, stop words aside, are commonest in their text."""
     counts = _words(sentences).filter(~pl.col("stop")).with_columns(count=pl.len().over("text", "stem"))
     scores = np.bincount(counts["row"].to_numpy(), counts["count"].to_numpy(), len(sentences))
-    return sentences.filter(pl.lit(pl.Series(-scores)).rank("ordinal").over("row") <= length)
+    best = pl.col("score").rank("ordinal").over("row") <= length
+    return sentences.with_columns(score=-scores).filter(best).drop("score")
 
 
 def _words(sentences: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,5 @@
-# Optional stages, which a plain `dvc repro` does not run: dvc repro text/dvc.yaml:STAGE
-vars:
-  - ../params.yaml
+# `shelfwise train --stage NAME` copies one of these to text/dvc.yaml, which a plain `dvc repro` does not run.
+# They wait here because `dvc status` and `dvc pull` complain of a stage that has never run.
 stages:
   train-compressor:
     wdir: ..
