@@ -55,6 +55,7 @@ classifier:
 ner:
   architecture: bilstm-crf  # or crf, transformer
   units: null
+  members: null
   max_attributes: 64
   recased_share: 0.06
   brand_threshold: null

@@ -22,7 +22,6 @@ from shelfwise.text.tokens import Tokens
 
 log = logging.getLogger(__name__)
 
-SPARSE_MODEL = {"blend": "svm", "svm": "svm", "nb": "nb", "forest": "forest"}
 # Where calibration starts from: an SVM's margins are much narrower than log probabilities.
 USUAL_WEIGHTS = {"blend": [4.0, 0.3], "svm": [5.0]}
 MAX_SPARSE_ROWS = 300_000  # scikit-learn holds its rows in memory
@@ -39,15 +38,15 @@ def train_classifier(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> di
             if taxonomy.paths
             else "no training row has a category"
         }
-    kind, seed = SPARSE_MODEL.get(params.architecture), run.settings.seed
-    has_network = params.architecture in ("blend", "cnn", "transformer")
+    kind, seed = params.architecture, run.settings.seed
+    has_network, has_ngrams = kind in ("blend", "cnn", "transformer"), kind not in ("cnn", "transformer")
     if has_network and params.cross_validation_folds:
         raise ShelfwiseError("classifier.cross_validation_folds works with the architectures nb, svm and forest.")
     few = Examples(rows, min(params.max_rows, MAX_SPARSE_ROWS))
 
     voters: list[Voter] = []
     with ThreadPoolExecutor(1) as beside:  # the sparse model fits while the network does
-        sparse = beside.submit(fit_sparse, kind, few, taxonomy, seed, run.folder) if kind else None
+        sparse = beside.submit(fit_sparse, kind, few, taxonomy, seed, run.folder) if has_ngrams else None
         if has_network:
             with start_keras(run.settings.device, run.settings.mixed_precision, seed):
                 from shelfwise.category.network_training import fit_network
@@ -57,15 +56,15 @@ def train_classifier(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> di
 
     tokens = Tokens(examples.validation["text"])
     ballots = [voter.ballot(tokens, taxonomy) for voter in voters]
-    usual = USUAL_WEIGHTS.get(params.architecture, [1.0])
+    usual = USUAL_WEIGHTS.get(kind, [1.0])
     calibration = calibrate(ballots, usual, taxonomy, *taxonomy.targets(examples.validation["category"]))
     settings = {
         "paths": taxonomy.paths,
         "weights": calibration.weights.tolist(),
         "curves": calibration.curves.tolist(),
-        "every_piece": params.architecture == "transformer",
+        "every_piece": kind == "transformer",
     }
-    if kind and params.cross_validation_folds:
+    if params.cross_validation_folds:
         return settings | {
             "cross_validation": cross_validate(kind, few, taxonomy, calibration, params.cross_validation_folds, seed)
         }

@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -35,7 +34,7 @@ def train_ner(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> dict[str,
     if not facts.finds_brands and len(facts.labels) == 1:
         return {"skipped": "too few training titles spell a stated brand or attribute"}
     folds = Folds(examples, facts)
-    lexicon, chunks = folds.lexicon(with_validation=False), folds.chunks(params.recased_share)
+    lexicon, groups = folds.lexicon(with_validation=False), folds.groups(params.recased_share)
 
     def untuned(reader: Reader, transitions: Array, brand_threshold: float = tuning.USUAL_THRESHOLD) -> Tagger:
         thresholds = tuning.thresholds(facts, brand_threshold, params.attribute_threshold)
@@ -49,13 +48,13 @@ def train_ner(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> dict[str,
         from shelfwise.entities.crfsuite_training import fit_crf
 
         log.info("training on the CPU")
-        reader, transitions = fit_crf(chain.from_iterable(chunks), facts, lexicon, params.epochs or CRF_ITERATIONS)
+        reader, transitions = fit_crf(groups, facts, lexicon, params.epochs or CRF_ITERATIONS)
         reader.save(run.folder)
     else:
         with start_keras(run.settings.device, run.settings.mixed_precision, run.settings.seed):
             from shelfwise.entities.network_training import fit_network
 
-            reader, transitions = fit_network(chunks, facts, lexicon, validate, params, run)
+            reader, transitions = fit_network(groups, facts, lexicon, validate, params, run)
 
     eager = untuned(reader, transitions, tuning.CANDIDATES[0])
     spellings = tuning.catalogue_spellings(eager, pl.concat([examples.training, examples.validation.lazy()]))

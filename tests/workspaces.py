@@ -18,7 +18,7 @@ needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the public 
 
 OFFLINE = ["tokenizer.embeddings=none", "tokenizer.width=32", "trim.test_share=0.15"]
 WITHOUT_KERAS = [*OFFLINE, "classifier.architecture=svm", "ner.architecture=crf"]
-SMALL_KERAS = [*OFFLINE, "classifier.epochs=3", "ner.epochs=4", "ner.units=24", "ner.batch_size=32"]
+SMALL_KERAS = [*OFFLINE, "classifier.epochs=3", "ner.epochs=4", "ner.units=24", "ner.members=2", "ner.batch_size=32"]
 
 
 def settings(assignments):

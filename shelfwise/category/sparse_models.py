@@ -1,6 +1,7 @@
 """Trained scikit-learn models as plain arrays: they load with no pickle, and predict with no scikit-learn."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,12 @@ class Linear:
     bias: Array
     per_unit: Array
 
+    @cached_property
+    def weights(self) -> sparse.csr_array:
+        return sparse.csr_array((self.data, self.indices, self.indptr), (len(self.indptr) - 1, len(self.bias)))
+
     def scores(self, features: sparse.csr_array) -> Array:
-        weights = sparse.csr_array((self.data, self.indices, self.indptr), (features.shape[1], len(self.bias)))
-        scores: Array = (features @ weights).toarray() + self.bias
+        scores: Array = (features @ self.weights).toarray() + self.bias
         return scores + np.outer(features.sum(1), self.per_unit) if self.per_unit.any() else scores
 
 

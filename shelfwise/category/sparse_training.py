@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -26,11 +27,12 @@ log = logging.getLogger(__name__)
 # A long tail of categories with one row each is normal here.
 warnings.filterwarnings("ignore", "The number of unique classes")
 
-SVM_COST = 0.5
+ROOT_COST, PATH_COST = 2.0, 0.5  # a root's label is seldom wrong, so the SVM may trust it more
 SVM_TOLERANCE = 0.3  # a tighter one costs time and changes no score
 SMALLEST_WEIGHT = 0.02  # most weights are smaller, and do nothing but slow prediction
 ANSWERS_PER_FIT = 128  # scikit-learn holds the weights of a fit densely
 NB_SMOOTHING = 0.01
+BAYES_SHARE = 0.06  # its log probabilities are much wider than an SVM's margins
 TREES = 40
 REFIT_BELOW_ROWS = 200_000  # past this, and for a forest, a second fit costs more time than it is worth
 
@@ -84,25 +86,38 @@ def _fit_voter(kind: str, rows: pl.DataFrame, taxonomy: Taxonomy, seed: int) -> 
 def _fit_choices(
     kind: str, features: sparse.csr_array, roots: Array, paths: Array, taxonomy: Taxonomy, seed: int
 ) -> dict[int, SparseModel]:
-    fits: dict[str, Fit] = {"svm": _fit_svm, "nb": _fit_bayes, "forest": _fit_forest}
+    root_fits: dict[str, Fit] = {
+        "blend": _fit_svm_and_bayes,
+        "svm": partial(_fit_svm, cost=ROOT_COST),
+        "nb": _fit_bayes,
+        "forest": _fit_forest,
+    }
+    path_fits = root_fits | dict.fromkeys(["blend", "svm"], partial(_fit_svm, cost=PATH_COST))
     models = {}
     for choice, (columns, (rows, answers)) in enumerate(
         zip(taxonomy.choices, taxonomy.lessons(roots, paths), strict=True)
     ):
         if len(np.unique(answers)) > 1:
-            log.info(f"{kind}: choosing {'under ' + taxonomy.roots[choice - 1] if choice else 'the root'}")
-            models[choice] = fits[kind](features[rows], answers, columns.stop - columns.start, seed)
+            log.info(f"n-grams: choosing {'under ' + taxonomy.roots[choice - 1] if choice else 'the root'}")
+            fit = (path_fits if choice else root_fits)[kind]
+            models[choice] = fit(features[rows], answers, columns.stop - columns.start, seed)
     return models
 
 
-def _fit_svm(features: sparse.csr_array, answers: Array, count: int, seed: int) -> Linear:
+def _fit_svm_and_bayes(features: sparse.csr_array, answers: Array, count: int, seed: int) -> Linear:
+    """Naive Bayes makes more of a word that was seen only once or twice. Both are linear, so they add up to one."""
+    svm, bayes = _fit_svm(features, answers, count, seed, ROOT_COST), _fit_bayes(features, answers, count, seed)
+    return _linear(svm.weights + BAYES_SHARE * bayes.weights, svm.bias, BAYES_SHARE * bayes.per_unit)
+
+
+def _fit_svm(features: sparse.csr_array, answers: Array, count: int, seed: int, cost: float) -> Linear:
     used = np.unique(features.indices)
     narrow = features[:, used].astype(np.float64)
     present = np.unique(answers)
     bias = np.full(count, -2, np.float32)
     cells = []
     for block in np.array_split(present, len(present) // ANSWERS_PER_FIT + 1):
-        svm = LinearSVC(C=SVM_COST, tol=SVM_TOLERANCE, dual=True, random_state=seed)
+        svm = LinearSVC(C=cost, tol=SVM_TOLERANCE, dual=True, random_state=seed)
         svm.fit(narrow, np.where(np.isin(answers, block), answers, count))  # the rest are one class, and come last
         weights = np.column_stack([svm.coef_, svm.intercept_])
         weights = (np.vstack([-weights, weights]) if len(weights) == 1 else weights)[: len(block)]

@@ -10,6 +10,7 @@ from sklearn_crfsuite import CRF
 from shelfwise.entities.decode import transition_limits
 from shelfwise.entities.encoding import read_tokens, title_tokens
 from shelfwise.entities.examples import Survey, root_numbers, unstated
+from shelfwise.entities.folds import Group
 from shelfwise.entities.lexicon import Lexicon
 from shelfwise.entities.readers import FeatureReader, feature_keys
 from shelfwise.entities.tags import bio_tags, tag_names
@@ -18,15 +19,13 @@ from shelfwise.text.tokens import Array
 Sentence = tuple[list[list[str]], list[str]]
 
 
-def fit_crf(
-    folds: Iterable[tuple[pl.DataFrame, Lexicon]], facts: Survey, lexicon: Lexicon, iterations: int
-) -> tuple[FeatureReader, Array]:
+def fit_crf(groups: Iterable[Group], facts: Survey, lexicon: Lexicon, iterations: int) -> tuple[FeatureReader, Array]:
     """The reader and its transitions."""
     tag_count = len(tag_names(facts.labels))
     # CRFsuite has no partial labels. A feature that marks a row's silence on a label explains the label's
     # absence there, and is never set at prediction. These seeds make CRFsuite give it the weights to do so.
     seeds = [([[f"silent {n}"]] * 2, [str(2 * n + 1), str(2 * n + 2)]) for n in range(len(facts.labels))]
-    sentences = chain(seeds, (sentence for rows, known in folds for sentence in _sentences(rows, facts, known)))
+    sentences = chain(seeds, (sentence for rows, known in groups for sentence in _sentences(rows, facts, known)))
     features, tags = tee(sentences)
     crf = CRF(c1=0.1, c2=0.5, max_iterations=iterations, all_possible_transitions=True)
     crf.fit((sentence[0] for sentence in features), (sentence[1] for sentence in tags))

@@ -18,10 +18,11 @@ STRANGERS_PER_BRAND = 4
 COPIES_PAST_BRANDLESS_SHARE = 0.5
 ORIGINAL = ~pl.col("supplemented")
 BY_TITLE = (pl.col("title_key") // 2**48 % FOLDS).alias("fold")
-BY_BRAND = (pl.col("brand").map_batches(text_keys, pl.UInt64).fill_null(pl.col("title_key")) % FOLDS).alias("fold")
+BRAND_KEY = pl.col("brand").map_batches(text_keys, pl.UInt64, is_elementwise=True)
+BY_BRAND = (BRAND_KEY.fill_null(pl.col("title_key")) % FOLDS).alias("fold")
 
-# Rows, each group with the lexicon that it is to read.
-Chunk = list[tuple[pl.DataFrame, Lexicon]]
+# Rows, with the lexicon that they are to read.
+Group = tuple[pl.DataFrame, Lexicon]
 
 
 class Folds:
@@ -32,22 +33,22 @@ class Folds:
     def lexicon(self, with_validation: bool) -> Lexicon:
         return Lexicon.from_counts(self._counts.filter((pl.col("fold") != VALIDATION_FOLD) | with_validation))
 
-    def chunks(self, recased_share: float) -> Iterator[Chunk]:
+    def groups(self, recased_share: float) -> Iterator[Group]:
         """A few rows of each brand come a second time, as strangers: with a lexicon that has no row of their brand.
 
         That is just what a new brand looks like, and is how the tagger learns to find one.
         """
-        without_row, without_brand = _all_but_one(self._counts), _all_but_one(self._count(BY_BRAND))
+        training, counts_by_brand = self._examples.training, self._count(BY_BRAND)
         needs_copies = self._facts.brandless_share > COPIES_PAST_BRANDLESS_SHARE
-        for chunk in self._examples.chunks():
-            rows = with_variants(chunk.filter(ORIGINAL | needs_copies), self._facts, recased_share)
-            early = pl.int_range(pl.len()).over("brand") < STRANGERS_PER_BRAND
-            strangers = chunk.filter(ORIGINAL, HAS_BRAND_SPAN).filter(early, pl.len().over("brand") > 1)
-            yield [
-                (group, lexicons[fold])
-                for some, by, lexicons in ((rows, BY_TITLE, without_row), (strangers, BY_BRAND, without_brand))
-                for (fold,), group in some.group_by(by, maintain_order=True)
-            ]
+        early = pl.int_range(pl.len()).over("brand") < STRANGERS_PER_BRAND
+        for fold in range(FOLDS):  # one at a time, because a large catalogue's lexicons are large
+            without_rows, without_brands = _all_but(fold, self._counts), _all_but(fold, counts_by_brand)
+            rows = training.filter(BY_TITLE.eq(fold), ORIGINAL | needs_copies).collect()
+            branded = training.filter(BY_BRAND.eq(fold), ORIGINAL, HAS_BRAND_SPAN).collect()
+            for drawn in self._examples.draws():
+                usual = with_variants(rows.filter(drawn), self._facts, recased_share)
+                strangers = branded.filter(drawn).filter(early, pl.len().over("brand") > 1)
+                yield from (group for group in ((usual, without_rows), (strangers, without_brands)) if len(group[0]))
 
     def _count(self, by: pl.Expr) -> pl.DataFrame:
         def groups() -> Iterator[tuple[pl.Expr, pl.DataFrame]]:
@@ -69,5 +70,5 @@ class Folds:
         return pl.concat(counts).group_by("key", "kind", "label", "fold").agg(pl.col("count").sum())
 
 
-def _all_but_one(counts: pl.DataFrame) -> list[Lexicon]:
-    return [Lexicon.from_counts(counts.filter(~pl.col("fold").is_in([fold, VALIDATION_FOLD]))) for fold in range(FOLDS)]
+def _all_but(fold: int, counts: pl.DataFrame) -> Lexicon:
+    return Lexicon.from_counts(counts.filter(~pl.col("fold").is_in([fold, VALIDATION_FOLD])))

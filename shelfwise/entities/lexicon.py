@@ -17,11 +17,11 @@ MAX_PHRASE_WORDS = 5
 OCCURS, IS_SPAN, IN_SPAN, IS_STATED_BRAND, OPENS_UNBRANDED, CONTINUES_BRAND, FOLLOWS_BRAND = range(7)
 
 # The columns of `Lexicon.features`. A phrase's facts stand on its first token, and again on its last.
-PHRASE_FACTS = 9
+PHRASE_FACTS = 13
 ROOT_FEATURES = [0, 1, PHRASE_FACTS, PHRASE_FACTS + 1]
 FEATURE_COUNT = 2 * PHRASE_FACTS + 9
 # The rates and counts that are worth a feature of their own in CRFsuite, where each one costs time.
-TELLING_FEATURES = [0, 2, 4, 7, PHRASE_FACTS + 4, *range(2 * PHRASE_FACTS, 2 * PHRASE_FACTS + 6)]
+TELLING_FEATURES = [0, 2, 6, 8, 11, PHRASE_FACTS + 8, *range(2 * PHRASE_FACTS, 2 * PHRASE_FACTS + 6)]
 
 
 def phrases(tokens: Tokens) -> Iterator[tuple[Array, Array]]:
@@ -33,13 +33,16 @@ def phrases(tokens: Tokens) -> Iterator[tuple[Array, Array]]:
         yield words[: len(words) - extra][same_title], words[extra:][same_title] + 1
 
 
-def in_context(keys: Array, first: Array, tokens: Tokens, roots: Array) -> list[Array]:
-    """A phrase is also counted within its root category, and by whether it opens the title.
+def in_context(tokens: Tokens, roots: Array, first: Array, after: Array) -> list[Array]:
+    """A phrase is also counted within its root category, by whether it opens the title, and by each neighbour.
 
     "Sigma" is one brand in Beauty and another in Electronics, and "Apple" is seldom the brand after "for".
     """
-    opens = (tokens.positions[first] == 0).astype(np.uint64)
-    return [combine(keys, roots[tokens.rows[first]].astype(np.uint64) + 2), combine(keys, opens)]
+    keys, rows, opens = tokens.span_keys(first, after), tokens.rows[first], tokens.positions[first] == 0
+    before = tokens.keys[first - 1] * ~opens
+    behind = tokens.keys.take(after, mode="clip") * (after < tokens.bounds[rows + 1])
+    contexts = (roots[rows], opens, before, behind)
+    return [combine(keys + kind, context.astype(np.uint64)) for kind, context in enumerate(contexts, 1)]
 
 
 def count_labels(listings: pl.DataFrame, roots: Array, labels: list[str]) -> pl.DataFrame:
@@ -60,7 +63,7 @@ def count_labels(listings: pl.DataFrame, roots: Array, labels: list[str]) -> pl.
             _tally(continuing, CONTINUES_BRAND),
             _tally(following, FOLLOWS_BRAND),
             _tally(keys, IS_SPAN, label),
-            *(_tally(each, IS_SPAN) for each in in_context(keys[label == 0], first[label == 0], tokens, roots)),
+            *(_tally(each, IS_SPAN) for each in in_context(tokens, roots, first[label == 0], after[label == 0])),
             _tally(tokens.keys[inside], IN_SPAN, (tags[inside] - 1) // 2),
             _tally(text_keys(listings["brand"]).drop_nulls().to_numpy(), IS_STATED_BRAND),
             _tally(tokens.keys[tokens.is_word & (tokens.positions == 0) & (tags != 1)], OPENS_UNBRANDED),
@@ -75,7 +78,7 @@ def count_occurrences(titles: pl.Series, roots: Array, labelled: KeyIndex) -> pl
     for first, after in phrases(tokens):
         keys = tokens.span_keys(first, after)
         wanted = labelled.find(keys) >= 0
-        for each in (keys[wanted], *in_context(keys[wanted], first[wanted], tokens, roots)):
+        for each in (keys[wanted], *in_context(tokens, roots, first[wanted], after[wanted])):
             found.append(pl.DataFrame({"row": tokens.rows[first[wanted]], "key": each}))
     return _tally(pl.concat(found).unique()["key"].to_numpy(), OCCURS)
 
@@ -153,7 +156,7 @@ class Lexicon:
         return numbers, labels
 
     def _brand_facts(self, tokens: Tokens, roots: Array, first: Array, after: Array, entry: Array) -> Array:
-        contexts = map(self._index.find, in_context(tokens.span_keys(first, after), first, tokens, roots))
+        contexts = map(self._index.find, in_context(tokens, roots, first, after))
         facts = [
             fact
             for each in (*contexts, entry)

@@ -7,7 +7,7 @@ import polars as pl
 
 from shelfwise.entities.encoding import encode, title_tokens, trait_count
 from shelfwise.entities.examples import Survey, root_numbers, unstated
-from shelfwise.entities.folds import Chunk
+from shelfwise.entities.folds import Group
 from shelfwise.entities.lexicon import ROOT_FEATURES, Lexicon
 from shelfwise.entities.networks import BiLSTMTagger, Sizes, TaggerNetwork, TransformerTagger
 from shelfwise.entities.params import NerParams
@@ -19,6 +19,7 @@ from shelfwise.neural.pretrained import PretrainedEncoder
 from shelfwise.neural.runtime import NETWORK_FILE, OnnxNetwork
 from shelfwise.neural.sequences import Array, Batch, Sequences
 from shelfwise.neural.trainer import fit
+from shelfwise.pipeline.examples import CHUNK_ROWS
 from shelfwise.pipeline.training import TrainingRun
 
 RECIPES = {
@@ -30,7 +31,7 @@ HIDDEN_ROOT_SHARE = 0.1
 
 
 def fit_network(
-    chunks: Iterable[Chunk],
+    groups: Iterable[Group],
     facts: Survey,
     lexicon: Lexicon,
     validate: Callable[[Reader, Array], Array],
@@ -40,30 +41,34 @@ def fit_network(
     """The reader and its transitions."""
     pieces = run.pieces(params.encoder if params.architecture == "transformer" else None)
     label_count = len(facts.labels)
-    sizes = Sizes(
-        label_count, len(facts.roots), trait_count(label_count), params.units or (64 if label_count == 1 else 128)
-    )
+    units = params.units or (64 if label_count == 1 else 128)
+    sizes = Sizes(label_count, len(facts.roots), trait_count(label_count), units)
 
     def build() -> TaggerNetwork:
         if params.architecture == "transformer":
             encoder = PretrainedEncoder(params.encoder, pieces.marks())
             return TransformerTagger(sizes, encoder, params.dropout)
-        return BiLSTMTagger(sizes, run.embedding_table(), params.dropout)
+        members = params.members or _usual_members(sum(run.spool.sizes))
+        return BiLSTMTagger(sizes._replace(members=members), run.embedding_table(), params.dropout)
 
     def labelled(rows: pl.DataFrame, known: Lexicon) -> Sequences:
         tokens = title_tokens(rows["title"])
         steps, owners = encode(tokens, root_numbers(rows, facts), pieces, known, label_count)
         tags = bio_tags(tokens, rows["spans"], facts.labels)[owners]
-        steps.tokens["tags"] = tags + (tags % 2) * (
-            np.diff(owners, prepend=-1) == 0
-        )  # only a word's first piece begins
+        later_piece = np.diff(owners, prepend=-1) == 0
+        steps.tokens["tags"] = tags + (tags % 2) * later_piece  # only a word's first piece begins
         steps.rows["row_unstated"] = unstated(rows, facts)
         return steps
 
-    for folds in chunks:
-        run.spool.add(Sequences.join([labelled(rows, known) for rows, known in folds]))
-        titles = folds[0][0].head(500)
-    sample, _ = encode(title_tokens(titles["title"]), root_numbers(titles, facts), pieces, lexicon, label_count)
+    chunk: list[Sequences] = []
+    for rows, known in groups:
+        if sum(map(len, chunk)) >= CHUNK_ROWS:
+            run.spool.add(Sequences.join(chunk))
+            chunk = []
+        chunk.append(labelled(rows, known))
+    sample = Sequences.join(chunk)
+    run.spool.add(sample)
+    del sample.tokens["tags"], sample.rows["row_unstated"]
 
     network = build()
     in_training = NetworkReader(pieces, lexicon, label_count, scorer(network, sample))
@@ -77,9 +82,13 @@ def fit_network(
         _hide_hints,
     )
     export(network, build, sample, run.folder / NETWORK_FILE)
-    return NetworkReader(pieces, lexicon, label_count, OnnxNetwork(run.folder / NETWORK_FILE)), np.array(
-        network.crf.transitions()
-    )
+    exported = NetworkReader(pieces, lexicon, label_count, OnnxNetwork(run.folder / NETWORK_FILE))
+    return exported, np.array(network.crf.transitions())
+
+
+def _usual_members(examples: int) -> int:
+    """With few examples, one reader's answers depend on its random start. With many, a second only costs time."""
+    return 3 if examples < 50_000 else 2 if examples < 300_000 else 1
 
 
 def _hide_hints(batch: Batch, random: np.random.Generator) -> Batch:

@@ -17,28 +17,34 @@ class Sizes(NamedTuple):
     roots: int
     traits: int
     units: int
+    # Readers that learn side by side from their own random starts, and whose scores are averaged.
+    members: int = 1
 
 
 class TaggerNetwork(Network):
     def __init__(self, sizes: Sizes, dropout: float) -> None:
         super().__init__()
-        self.tag_count = 2 * sizes.labels + 1
-        self.traits = keras.layers.Embedding(sizes.traits, sizes.units, keras.initializers.RandomNormal(stddev=0.3))
-        self.roots = keras.layers.Embedding(sizes.roots + 1, sizes.units)
-        self.lexicon = keras.layers.Dense(sizes.units, kernel_initializer=keras.initializers.RandomNormal(stddev=0.5))
+        self.tag_count, self.members, width = 2 * sizes.labels + 1, sizes.members, sizes.members * sizes.units
+        self.traits = keras.layers.Embedding(sizes.traits, width, keras.initializers.RandomNormal(stddev=0.3))
+        self.roots = keras.layers.Embedding(sizes.roots + 1, width)
+        self.lexicon = keras.layers.Dense(width, kernel_initializer=keras.initializers.RandomNormal(stddev=0.5))
         self.dropout = keras.layers.Dropout(dropout)
         self.emissions = keras.layers.Dense(self.tag_count, dtype="float32")
         self.endings = keras.layers.Dense(sizes.labels, dtype="float32")
         self.crf = CRF(self.tag_count)
 
-    def read(self, batch: Any, hints: Any, training: bool) -> Any:
-        """A vector for each token, from its pieces, its neighbours, and `hints` of its shape and counts."""
+    def read(self, batch: Any, hints: Any, training: bool) -> list[Any]:
+        """Each member's vector for each token, from its pieces, its neighbours, and `hints` of its shape and counts."""
         raise NotImplementedError
 
     def call(self, batch: Any, training: bool = False) -> Any:
         hints = ops.sum(self.traits(batch["traits"]), 2) + self.lexicon(batch["lexicon"])
         hints += ops.expand_dims(self.roots(batch["row_root"]), 1)
-        tokens = self.dropout(self.read(batch, hints, training), training=training)
+        readings = self.read(batch, hints, training)
+        # In training, each member answers alone, as if on its own copy of the batch.
+        tokens = self.dropout(
+            ops.concatenate(readings) if training else sum(readings) / self.members, training=training
+        )
         return self.emissions(tokens) + self._ending_scores(self.endings(tokens))
 
     def _ending_scores(self, endings: Any) -> Any:
@@ -52,22 +58,33 @@ class TaggerNetwork(Network):
         unstated = ops.pad(ops.repeat(batch["row_unstated"], 2, axis=1), [[0, 0], [1, 0]])
         untagged = ops.cast(ops.expand_dims(batch["tags"] == 0, -1), "float32")
         allowed = ops.one_hot(batch["tags"], self.tag_count, dtype="float32") + untagged * ops.expand_dims(unstated, 1)
-        return self.crf(scores, allowed, batch["mask"])
+        return self.crf(scores, *(ops.concatenate([each] * self.members) for each in (allowed, batch["mask"])))
 
 
 class BiLSTMTagger(TaggerNetwork):
     def __init__(self, sizes: Sizes, table: Array, dropout: float) -> None:
         super().__init__(sizes, dropout)
-        self.pieces = ProjectedPieces(table, sizes.units)
+        self.pieces = ProjectedPieces(table, sizes.members * sizes.units)
         self.piece_dropout = keras.layers.Dropout(dropout)
-        self.reader = BiLSTM(sizes.units)
+        self.readers = [ContextReader(sizes.units) for _ in range(sizes.members)]
+
+    def read(self, batch: Any, hints: Any, training: bool) -> list[Any]:
+        words = self.piece_dropout(self.pieces(batch["pieces"], training=training), training=training) + hints
+        shares = ops.split(words, self.members, -1)
+        return [reader(share, batch["mask"]) for reader, share in zip(self.readers, shares, strict=True)]
+
+
+class ContextReader(keras.layers.Layer):
+    """Sees a token with the whole title round it, and its two neighbours close up."""
+
+    def __init__(self, units: int) -> None:
+        super().__init__()
+        self.title = BiLSTM(units)
         self.hidden = keras.layers.Dense(128, "relu")
 
-    def read(self, batch: Any, hints: Any, training: bool) -> Any:
-        words = self.piece_dropout(self.pieces(batch["pieces"], training=training), training=training) + hints
-        beside = ops.pad(words * ops.expand_dims(batch["mask"], -1), [[0, 0], [1, 1], [0, 0]])
-        context = [self.reader(words, batch["mask"]), beside[:, :-2], words, beside[:, 2:]]
-        return self.hidden(ops.concatenate(context, -1))
+    def call(self, words: Any, real: Any) -> Any:
+        beside = ops.pad(words * ops.expand_dims(real, -1), [[0, 0], [1, 1], [0, 0]])
+        return self.hidden(ops.concatenate([self.title(words, real), beside[:, :-2], words, beside[:, 2:]], -1))
 
 
 class TransformerTagger(TaggerNetwork):
@@ -77,6 +94,6 @@ class TransformerTagger(TaggerNetwork):
         self.narrow = keras.layers.Dense(sizes.units)
         self.reader = BiLSTM(sizes.units)
 
-    def read(self, batch: Any, hints: Any, training: bool) -> Any:
+    def read(self, batch: Any, hints: Any, training: bool) -> list[Any]:
         vectors = self.encoder(batch["pieces"], batch["mask"], training=training)
-        return ops.concatenate([self.reader(self.narrow(vectors) + hints, batch["mask"]), vectors], -1)
+        return [ops.concatenate([self.reader(self.narrow(vectors) + hints, batch["mask"]), vectors], -1)]

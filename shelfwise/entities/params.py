@@ -9,6 +9,7 @@ class NerParams(NetworkParams):
     section = "ner"
     architecture: Literal["bilstm-crf", "crf", "transformer"] = "bilstm-crf"
     units: int | None = Field(None, ge=4)
+    members: int | None = Field(None, ge=1)
     max_attributes: int = Field(64, ge=0)
     recased_share: float = Field(0.06, ge=0, le=1)
     brand_threshold: float | None = Field(None, gt=0, le=1)

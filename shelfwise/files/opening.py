@@ -76,7 +76,7 @@ def open_bytes(path: Path, name: str) -> Iterator[IO[bytes]]:
             yield cast(IO[bytes], igzip.open(file)) if file.peek(2)[:2] == b"\x1f\x8b" else file
         except EOFError as error:
             raise ShelfwiseError(f"{name} is cut short: its gzip stream ends early. Fetch it again.") from error
-        except (igzip.BadGzipFile, igzip_lib.IsalError) as error:
+        except (igzip.BadGzipFile, igzip_lib.IsalError) as error:  # type: ignore[misc]  # its stub is wrong
             raise ShelfwiseError(f"{name} is damaged ({error}). Fetch it again.") from error
 
 

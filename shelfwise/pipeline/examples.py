@@ -44,7 +44,10 @@ class Examples:
         self.count: int = self.training.select(pl.len()).collect().item()
         self.validation = at_most(rows.filter(pl.col("split") == VALIDATION), MAX_VALIDATION_ROWS).collect()
 
-    def chunks(self) -> Iterator[pl.DataFrame]:
+    def draws(self) -> list[pl.Expr]:
         """Each chunk is a random draw from all the rows, because sources come sorted by category."""
         lots = self.count // CHUNK_ROWS + 1
-        return (self.training.filter(lot(lots) == number).collect() for number in range(lots))
+        return [lot(lots) == number for number in range(lots)]
+
+    def chunks(self) -> Iterator[pl.DataFrame]:
+        return (self.training.filter(drawn).collect() for drawn in self.draws())
