@@ -1,11 +1,15 @@
+"""Settings for a process that works on large blocks of rows."""
+
 import ctypes
+import gc
 import platform
 
 M_TRIM_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -4, -8
 
 
-def reuse_freed_memory() -> None:
-    """By default glibc hands each large array back to the kernel, and the next one pays for every page again."""
+def tune_memory() -> None:
+    gc.set_threshold(100_000)  # or a block of rows sets off hundreds of collections that free nothing
+    # By default glibc hands each large array back to the kernel, and the next one pays for every page again.
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         for setting, value in {M_ARENA_MAX: 1, M_MMAP_MAX: 0, M_TRIM_THRESHOLD: 2**30}.items():

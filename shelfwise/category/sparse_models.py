@@ -11,6 +11,7 @@ from scipy import sparse
 from shelfwise.text.tokens import Array
 
 MODELS_FILE = "sparse_models.npz"
+FEW_ANSWERS = 64  # up to here most features have a weight for most answers, so a dense product is faster
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,11 @@ class Linear:
         return sparse.csr_array((self.data, self.indices, self.indptr), (len(self.indptr) - 1, len(self.bias)))
 
     def scores(self, features: sparse.csr_array) -> Array:
-        scores: Array = (features @ self.weights).toarray() + self.bias
+        if len(self.bias) <= FEW_ANSWERS:
+            used = np.flatnonzero(np.bincount(features.indices))
+            scores: Array = features[:, used] @ self.weights[used].toarray() + self.bias
+        else:
+            scores = (features @ self.weights).toarray() + self.bias
         return scores + np.outer(features.sum(1), self.per_unit) if self.per_unit.any() else scores
 
 

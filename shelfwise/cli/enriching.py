@@ -76,7 +76,7 @@ def extract(options: Options) -> None:
     from shelfwise.enrich.files import Request, enrich_file
     from shelfwise.enrich.review import TaxonomyMap
     from shelfwise.files.writers import Output
-    from shelfwise.memory import reuse_freed_memory
+    from shelfwise.memory import tune_memory
     from shelfwise.pipeline.shards import configured_scheduler
 
     is_typed = not re.search(LOOKS_LIKE_A_FILE, options.input) and not os.path.exists(options.input)
@@ -86,7 +86,7 @@ def extract(options: Options) -> None:
     output, doubts = shared.output_of(options), Output(options.disagreements) if options.disagreements else None
     for each in filter(None, (output, doubts)):
         each.refuse_to_overwrite(options.input, options.taxonomy, None if each is output else output.location)
-    reuse_freed_memory()
+    tune_memory()
     extractor = Extractor.load(options.model)
     taxonomy = TaxonomyMap(options.taxonomy) if options.taxonomy else None
 

@@ -86,10 +86,10 @@ def _text_command(commands: Commands, run: Callable[[Options], None]) -> argpars
 @contextmanager
 def _documents(options: Options, *other_outputs: Path | None, titles_first: bool = False) -> Iterator["Documents"]:
     from shelfwise.files.writers import Output
-    from shelfwise.memory import reuse_freed_memory
+    from shelfwise.memory import tune_memory
     from shelfwise.prose.documents import open_documents
 
-    reuse_freed_memory()
+    tune_memory()
     for output in (options.output, *filter(None, other_outputs)):
         Output(str(output)).refuse_to_overwrite(options.input)
     with open_documents(options.input, options.column, options.encoding, titles_first) as documents:

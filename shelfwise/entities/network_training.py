@@ -88,7 +88,7 @@ def fit_network(
 
 def _usual_members(examples: int) -> int:
     """With few examples, one reader's answers depend on its random start. With many, a second only costs time."""
-    return 3 if examples < 50_000 else 2 if examples < 300_000 else 1
+    return 3 if examples < 40_000 else 2 if examples < 70_000 else 1
 
 
 def _hide_hints(batch: Batch, random: np.random.Generator) -> Batch:

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
 import onnxruntime
 
 from shelfwise.neural.sequences import Array, Batch, Sequences
 
 NETWORK_FILE = "network.onnx"
-BATCH_ROWS = 256
+BATCH_ROWS = 512
+RUN_ROWS = 64  # few enough that a layer's values stay in the processor's cache
 
 Scorer = Callable[[Batch], Array]
 
@@ -23,7 +25,9 @@ class OnnxNetwork:
         self._inputs = [node.name for node in self._session.get_inputs()]
 
     def __call__(self, batch: Batch) -> Array:
-        return self._session.run(None, {name: batch[name] for name in self._inputs})[0]
+        starts = range(0, len(batch["mask"]), RUN_ROWS)
+        feeds = ({name: batch[name][start : start + RUN_ROWS] for name in self._inputs} for start in starts)
+        return np.concatenate([self._session.run(None, feed)[0] for feed in feeds])
 
 
 def score_groups(scorer: Scorer, rows: Sequences) -> Iterator[tuple[Array, Array]]:

@@ -17,7 +17,7 @@ import polars as pl
 
 from shelfwise.errors import exit_on_error
 from shelfwise.files.atomic import new_folder, write_json
-from shelfwise.memory import reuse_freed_memory
+from shelfwise.memory import tune_memory
 from shelfwise.pipeline.layout import counts_file, parts, rejects_folder, rows_folder
 from shelfwise.pipeline.lock import stop_with_lock_holder
 from shelfwise.pipeline.shards import Workers, configured_scheduler, workers
@@ -73,7 +73,7 @@ class Part:
 
 def _to_parquet(frame: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
-    frame.rechunk().write_parquet(buffer, compression="lz4")
+    frame.rechunk().write_parquet(buffer, compression="zstd", compression_level=1)
     return buffer.getvalue()
 
 
@@ -87,7 +87,7 @@ def running() -> Iterator[None]:
         logging.getLogger(package).propagate = False
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     stop_with_lock_holder()
-    reuse_freed_memory()
+    tune_memory()
     with exit_on_error():
         yield
 

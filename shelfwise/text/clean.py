@@ -20,6 +20,8 @@ INLINE = rf"(?i)<\x00*/?(?:{INLINE_TAGS}){_TAG_END}"
 BLOCK = rf"(?is)<script\b.*?</script>|<style\b.*?</style>|<!--.*?-->|<\x00*/?(?:{BLOCK_TAGS}){_TAG_END}"
 # Joiners (U+200C, U+200D) stay: Persian and Indic spelling needs them.
 INVISIBLE = r"[[\p{Cc}\p{Cf}]--[\s\x{200C}\x{200D}]]"
+# NFC is slow, and never changes a text of Latin letters, punctuation, currency signs and ™.
+MAY_COMPOSE = r"[^\x00-\x{2FF}\x{2010}-\x{20CF}™]"
 
 STORE_WRAPPERS = (
     r"^\s*(?:by\s|(?i:by)\s*\n)\s*(?s:(.+))$",  # "By Terry" is a brand
@@ -33,8 +35,8 @@ def clean_text(texts: pl.Series) -> pl.Series:
     """Decode entities, drop markup and invisible characters, and squeeze white space. Empty text becomes null."""
     texts = where_matching(texts, ENTITY, lambda some: replace_matches(some, ENTITY, _decode_entity))
     texts = where_matching(texts, "<", lambda some: some.str.replace_all(BLOCK, " ").str.replace_all(INLINE, ""))
-    texts = where_matching(texts, "[^ -~]", lambda some: some.str.replace_all(INVISIBLE, "").str.normalize("NFC"))
-    return texts.str.replace_all(r"\s{2,}|[\s--[ ]]", " ").str.strip_chars(" ").replace("", None)
+    texts = where_matching(texts, "[^ -~]", _tidy_characters)
+    return texts.str.replace_all("  +", " ").str.strip_chars(" ").replace("", None)
 
 
 def clean_brands(brands: pl.Series) -> pl.Series:
@@ -54,6 +56,11 @@ def blank_markup(texts: pl.Series) -> pl.Series:
     for markup in (BLOCK, INLINE):
         texts = replace_matches(texts, markup, lambda tag: " " * len(tag))
     return texts
+
+
+def _tidy_characters(texts: pl.Series) -> pl.Series:
+    texts = texts.str.replace_all(INVISIBLE, "").str.replace_all(r"[\s--[ ]]", " ")
+    return where_matching(texts, MAY_COMPOSE, lambda some: some.str.normalize("NFC"))
 
 
 def _decode_entity(entity: str) -> str:

@@ -47,9 +47,9 @@ class Pieces:
         firsts = keys.arg_unique().to_numpy()
         which = keys.replace_strict(keys.gather(firsts), np.arange(len(firsts)), return_dtype=pl.Int64).to_numpy()
         words = fold(tokens.strings(chosen[firsts])).to_list()
-        pieces = [encoding.ids for encoding in self._tokenizer.encode_batch(words, add_special_tokens=False)]
-        counts = np.fromiter(map(len, pieces), np.int32, len(pieces))
-        ids = np.fromiter(chain(chain.from_iterable(pieces), [0]), np.int32)
+        encodings = self._tokenizer.encode_batch(words, add_special_tokens=False)
+        counts = np.fromiter(map(len, encodings), np.int32, len(encodings))
+        ids = np.fromiter(chain(chain.from_iterable(encoding.ids for encoding in encodings), [0]), np.int32)
         return ids, (np.cumsum(counts) - counts)[which], counts[which]
 
 
