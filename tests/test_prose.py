@@ -49,6 +49,7 @@ def run(tmp_path, monkeypatch, capsys):
         ("Features:\n- Steel body\n- Boils fast\n• Blue light", ["Features:", "Steel body", "Boils fast", "Blue light"]),
         ("<ul><li>One &amp; two</li><li>Three</li></ul>", ["One & two", "Three"]),
         ("A line that is only\nwrapped. Next.", ["A line that is only wrapped.", "Next."]),
+        ("It is\xa0red.\xa0It is big.\rThe end.", ["It is red.", "It is big.", "The end."]),
         (" ... ", []),
     ],
 )  # fmt: skip

@@ -21,6 +21,7 @@ IPAD = "Apple iPad Mini 3 16GB Wi-Fi Refurbished, Gold"
         ('Flag 12" x 18", Navy Blue', {"dimensions": '12" x 18"', "colour": "Navy Blue"}),
         ("Box 10x20x5cm", {"dimensions": "10x20x5cm"}),
         ("Sony Camera DSC-W150, 2nd Edition", {"model_number": "DSC-W150"}),
+        ("sony wh-1000xm4 with omega-3", {"model_number": "wh-1000xm4"}),
         ("Café Lotion 8.4 Fl. Oz", {"volume": "8.4 Fl. Oz"}),
         ("3M 2 in 1 Green Tea, size 8 M, $5 in Store", {}),
     ],

@@ -1,6 +1,8 @@
 """The `shelfwise` command."""
 
 import argparse
+import io
+import sys
 from collections.abc import Sequence
 
 from shelfwise import __version__
@@ -20,5 +22,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = build_parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as the files are, whatever the locale
     with exit_on_error():
         options.run(options)

@@ -33,7 +33,9 @@ WHOLE = f"(?:{THOUSANDS}|[0-9]{{1,6}})"
 TIMES = " ?[x×] ?"
 # Capitals and digits together, in up to four parts, such as PSLX350H or DSC-W150.
 MIXED = "(?:[A-Z]+-?[0-9]|[0-9]+-?[A-Z])[A-Z0-9]*"
-CODE = rf"{EDGE}(?-i:(?:[A-Z0-9]+-){{0,3}}{MIXED}(?:-[A-Z0-9]+){{0,3}}|[0-9]{{3,}}-[0-9]{{3,}}){EDGE}"
+# Small letters must stand on both sides of the digits, as in wh-1000xm4, because "omega-3" is no code.
+SMALL_CODE = "[a-z]{1,4}-?[0-9]{2,}[a-z][a-z0-9]{0,3}"
+CODE = rf"{EDGE}(?-i:(?:[A-Z0-9]+-){{0,3}}{MIXED}(?:-[A-Z0-9]+){{0,3}}|[0-9]{{3,}}-[0-9]{{3,}}|{SMALL_CODE}){EDGE}"
 NOT_CODES = (
     r"(?i)^(?:.{0,3}|[0-9]+-?(?:[a-z]{4,}|st|nd|rd|th|x[sl]?|p|k|s|mp|rpm|dpi|pin|way|ply|in)"
     r"|(?:usb|ddr|spf|cat|mp|uk|us|eu|[wl])-?[0-9]{1,3})$"

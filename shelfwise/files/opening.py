@@ -81,10 +81,10 @@ def open_bytes(path: Path, name: str) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def open_text(path: Path, name: str, encoding: str) -> Iterator[IO[str]]:
+def open_text(path: Path, name: str, encoding: str, newline: str | None = None) -> Iterator[IO[str]]:
     with open_bytes(path, name) as file:
         try:
-            yield io.TextIOWrapper(file, encoding, newline="")
+            yield io.TextIOWrapper(file, encoding, newline=newline)
         except UnicodeError as error:
             raise ShelfwiseError(
                 f"{name} is not all {encoding} text. Name its encoding, or save it as UTF-8."

@@ -35,7 +35,7 @@ def csv_table(path: Path, name: str, encoding: str, head: str, is_heading: IsHea
     dialect = _dialect(head, separator)
 
     def blocks(_: IsHeading | None) -> Iterator[Block]:
-        with open_text(path, name, encoding) as file:
+        with open_text(path, name, encoding, newline="") as file:
             lenient = csv.reader(file, delimiter=separator)
             for _row in islice(lenient, header_row + 1):
                 pass

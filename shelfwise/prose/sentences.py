@@ -22,8 +22,9 @@ def split_sentences(texts: pl.Series) -> pl.DataFrame:
     """The `row`, `position` and `sentence` of each sentence that has a letter or digit."""
     text = (
         pl.col("text")
+        .str.replace_many(["\r\n", "\r", "\xa0", "&nbsp;"], ["\n", "\n", " ", " "], leftmost=True)
         .str.replace_all(BLOCK, "\n\n")
-        .str.replace_all(r"([\w,]) *\r?\n *(\p{Ll})", "${1} ${2}")  # a line that was only wrapped
+        .str.replace_all(r"([\w,]) *\n *(\p{Ll})", "${1} ${2}")  # a line that was only wrapped
         .str.replace_all(r"(?m)^[ \t]*(?:[-*–]|[0-9]{1,2}[.)])[ \t]+|[•●▪►✓✔★]", "\n")
         .str.replace_all(r"(\S)/ ", "${1}\n")  # how catalogues flatten bullet points
         .str.replace_all(r"(\p{Ll}{2}[.!?])(\p{Lu}\p{Ll})", "${1}\n${2}")

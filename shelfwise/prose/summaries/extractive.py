@@ -18,14 +18,18 @@ def choose_by_coverage(sentences: pl.DataFrame, length: int) -> pl.DataFrame:
 
     A word that is already covered is worth less, so the sentences do not repeat each other.
     """
-    words = _words(sentences).with_columns(word=pl.struct("text", "stem").rank("dense") - 1)
-    facts = words.group_by("word").agg(pl.col("position").min(), pl.col("stop").first(), count=pl.len()).sort("word")
-    count, position, stop = (facts[name].to_numpy() for name in ("count", "position", "stop"))
+    words = _words(sentences)
+    in_its_text = words["text"].cast(pl.UInt64) * 2**40 + words["stem"] % 2**40
+    numbers = in_its_text.rank("dense").to_numpy().astype(np.int64) - 1
+    count, first = np.bincount(numbers), pl.Series(numbers).arg_unique().to_numpy()
+    first = first[np.argsort(numbers[first])]
+    position, stop = (words[name].to_numpy()[first] for name in ("position", "stop"))
     odds = ODDS + PER_LOG_COUNT * np.log(count) + PER_LOG_POSITION * np.log1p(position) + STOP_WORD * stop
     worth = 1 / (1 + np.exp(-odds))
 
     sizes = np.bincount(words["row"].to_numpy(), minlength=len(sentences))
-    sentence, word = (column.to_numpy() for column in words.select("row", "word").unique(maintain_order=True))
+    pairs = (words["row"] * len(count) + numbers).unique(maintain_order=True)
+    sentence, word = np.divmod(pairs.to_numpy(), max(len(count), 1))
     text, lateness = sentences["row"].to_numpy(), np.log1p(sentences["position"].to_numpy())
     standing = np.exp(-LATE_SENTENCE_PENALTY * lateness) * np.where(sizes < FRAGMENT_WORDS, 0.5, 1)
     covered, used = np.zeros((2, text.max(initial=0) + 1))
