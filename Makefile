@@ -8,7 +8,7 @@ setup: .venv/installed
 
 demo: setup
 	rm -rf .demo
-	$(BIN)/shelfwise init .demo --set tokenizer.embeddings=none > /dev/null
+	$(BIN)/shelfwise init .demo --set tokenizer.embeddings=none --set ner.members=1 > /dev/null
 	cd .demo && $(BIN)/shelfwise train
 	cd .demo && $(BIN)/shelfwise extract data/sample/listings.csv -o enriched.csv
 	cd .demo && $(BIN)/shelfwise inspect --sql "select title, predicted_brand, predicted_category, predicted_summary from 'enriched.csv'"

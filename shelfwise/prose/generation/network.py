@@ -28,7 +28,7 @@ class PointerGenerator(Network):
         self.query = keras.layers.Dense(UNITS + 2)
         self.hidden = keras.layers.Dense(UNITS, "tanh")
         self.vocabulary = keras.layers.Dense(vocabulary_size, dtype="float32")
-        self.gate = keras.layers.Dense(1, "sigmoid", dtype="float32")
+        self.gate = keras.layers.Dense(1, "sigmoid", dtype="float32") if copying else None
         self.dropout = keras.layers.Dropout(dropout)
 
     def read(self, batch: Any, training: bool = False) -> dict[str, Any]:
@@ -77,7 +77,7 @@ class PointerGenerator(Network):
         looks = ops.stack(attention, 1)
         context = ops.einsum("bts,bsd->btd", ops.cast(looks, outputs.dtype), state["memory"])
         features = self.dropout(ops.concatenate([outputs, context, words], -1), training=training)
-        own = self.gate(features) if self.copying else ops.ones_like(looks[..., :1])
+        own = self.gate(features) if self.gate else ops.ones_like(looks[..., :1])
         chances = {
             "logits": self.vocabulary(self.hidden(features)),
             "own": own,
