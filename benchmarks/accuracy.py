@@ -39,10 +39,8 @@ def measure(data_set: str, name: str) -> dict[str, Any]:
     folder = harness.workspace(f"{data_set}-{name}", harness.training_file(data_set), RUNS[data_set][name])
     training = harness.train(folder)
     run("shelfwise", "extract", DATA / data_set / "test.csv", "-o", "answers.csv", cwd=folder)
-    extractor, listings = (
-        Extractor.load(folder / "models/current"),
-        pl.read_csv(DATA / data_set / "test.csv", infer_schema=False),
-    )
+    extractor = Extractor.load(folder / "models/current")
+    listings = pl.read_csv(DATA / data_set / "test.csv", infer_schema=False)
     started = time.perf_counter()
     extractor.extract(listings)
     speed = {

@@ -68,7 +68,8 @@ def main() -> None:
         from shelfwise.category.networks import AttentionNetwork, Tree
         from shelfwise.entities.networks import BiLSTMTagger, Sizes
 
-        spool, table = Spool(Path(folder)), random.normal(size=(PIECES, WIDTH)).astype(np.float32)
+        spool = Spool(Path(folder))
+        table = random.normal(size=(PIECES, WIDTH)).astype(np.float32)
         spool.add(synthetic_titles(options.rows, random))
         paths = np.arange(ROOTS * PATHS_PER_ROOT)
         networks = {

@@ -48,10 +48,8 @@ def _sumy_lexrank_rate() -> float:
     from sumy.summarizers.lex_rank import LexRankSummarizer
     from sumy.utils import get_stop_words
 
-    summarizer, words = (
-        LexRankSummarizer(Stemmer("english")),
-        argparse.Namespace(to_words=lambda text: [word for word in text.split() if word.isalpha()]),
-    )
+    summarizer = LexRankSummarizer(Stemmer("english"))
+    words = argparse.Namespace(to_words=lambda text: [word for word in text.split() if word.isalpha()])
     summarizer.stop_words = get_stop_words("english")
     texts = split_sentences(pl.read_parquet(TEXT / "cnndm_test.parquet")["text"].head(SUMY_ROWS)).partition_by("row")
     started = time.perf_counter()

@@ -33,13 +33,11 @@ def train_classifier(rows: pl.LazyFrame, params: Params, run: TrainingRun) -> di
     examples = Examples(rows, params.max_rows)
     taxonomy = Taxonomy.learn(examples.training, params.max_labels)
     if len(taxonomy.paths) < 2:
-        return {
-            "skipped": "every training row has the same category"
-            if taxonomy.paths
-            else "no training row has a category"
-        }
+        reason = "every training row has the same category" if taxonomy.paths else "no training row has a category"
+        return {"skipped": reason}
     kind, seed = params.architecture, run.settings.seed
-    has_network, has_ngrams = kind in ("blend", "cnn", "transformer"), kind not in ("cnn", "transformer")
+    has_network = kind in ("blend", "cnn", "transformer")
+    has_ngrams = kind not in ("cnn", "transformer")
     if has_network and params.cross_validation_folds:
         raise ShelfwiseError("classifier.cross_validation_folds works with the architectures nb, svm and forest.")
     few = Examples(rows, min(params.max_rows, MAX_SPARSE_ROWS))

@@ -13,6 +13,7 @@ from shelfwise.pipeline.census import Census, census
 from shelfwise.pipeline.layout import TEST, TRAIN, UNSEEN_BRAND, VALIDATION
 from shelfwise.pipeline.stage import Counts, Part, describe_reasons, read_parts, running, stage_workers, write_stage
 from shelfwise.text.listing import blank_placeholder_brands
+from shelfwise.text.replace import per_distinct
 from shelfwise.text.tokens import combine, text_keys
 
 PAGE_CODE = r"""</?[a-zA-Z]+\s+[\w-]+=["']|<script|"\s*/>|\bvar \w+ ?=|\bfunction ?\(\w*\) ?\{|\.getTime\(\)"""
@@ -52,9 +53,10 @@ def share(key: str) -> pl.Expr:
 def row_keys(listings: pl.DataFrame, params: Params) -> pl.DataFrame:
     """What the census needs. Junk has no keys, so that it never displaces a good row as its duplicate."""
     listings = blank_placeholder_brands(listings)
-    title, brand, category, code = (
-        text_keys(texts).fill_null(0).to_numpy()
-        for texts in listings.select("title", "brand", pl.col("category").list.join(" "), "id")
+    title, code = (text_keys(texts).fill_null(0).to_numpy() for texts in listings.select("title", "id"))
+    brand, category = (
+        per_distinct(texts, text_keys).fill_null(0).to_numpy()
+        for texts in listings.select("brand", pl.col("category").list.join(" "))
     )
     keys = listings.select(
         title_key=title,
@@ -92,7 +94,8 @@ def shard_facts(everything: Census, params: Params) -> Iterator[pl.DataFrame]:
     )
     # By title, so that no title is on two sides.
     held_out = drawn.filter(pl.len().over("brand_key") <= params.rare_brand_rows)["title_key"].implode()
-    repeats_id, repeats_listing = everything.repeats("id_key"), everything.repeats("listing_key")
+    repeats_id = everything.repeats("id_key")
+    repeats_listing = everything.repeats("listing_key")
     for file, (start, end) in zip(everything.files, pairwise(everything.bounds), strict=True):
         yield pl.read_parquet(file, columns=["title_key"]).with_columns(
             repeats_id=pl.Series(repeats_id[start:end]),

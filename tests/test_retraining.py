@@ -81,7 +81,8 @@ def test_data_checks():
         counts = {"parse": {"in": 1000 + rejected, "rejected": rejected}, "trim": {"out": 1000, "rejected": 0}}
         return {"data": {"counts": counts, "roots": roots}, "skipped": skipped}
 
-    old, new = manifest(0, {"Toys": 500, "Books": 499, "Odd": 1}, {}), manifest(250, {"Toys": 1000}, {"brand": "of x"})
+    old = manifest(0, {"Toys": 500, "Books": 499, "Odd": 1}, {})
+    new = manifest(250, {"Toys": 1000}, {"brand": "of x"})
     assert list(data_faults(old, old, PromotionParams())) == []
     assert list(data_faults(old, new, PromotionParams())) == [
         "rejected rows rose from 0% to 20%",

@@ -60,7 +60,8 @@ def test_a_catalogue_trains_the_model_that_it_can(trained, tmp_path, column, lac
 def test_a_row_that_is_silent_on_an_attribute_does_not_teach_that_the_title_lacks_it(tmp_path, assignments):
     draw, rows = random.Random(0), []
     for number in range(1200):
-        finish, material = draw.choice(["Brushed", "Rose Gold", "Matte"]), draw.choice(["Oak", "Steel", "Bamboo"])
+        finish = draw.choice(["Brushed", "Rose Gold", "Matte"])
+        material = draw.choice(["Oak", "Steel", "Bamboo"])
         title = f"{material} {draw.choice(['Shelf', 'Tray', 'Desk Lamp'])} {finish} No {number}"
         rows.append({"title": title, "material": material, "finish": finish if number % 8 == 0 else None})
     found = candidate(trained_on(tmp_path, pl.DataFrame(rows), assignments)).extract(

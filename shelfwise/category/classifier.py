@@ -79,7 +79,9 @@ class Classifier:
 
     def _predict(self, texts: pl.Series, top_k: int, floor: float) -> pl.DataFrame:
         roots, paths = self.probabilities(Tokens(texts), every_root=top_k > 0)
-        rows, root, names = np.arange(len(texts)), roots.argmax(1), pl.Series(self.taxonomy.paths)
+        rows = np.arange(len(texts))
+        root = roots.argmax(1)
+        names = pl.Series(self.taxonomy.paths)
         best = (paths * (self.taxonomy.root_of_path == root[:, None]) if top_k else paths).argmax(1)
         answers = pl.DataFrame(
             {

@@ -32,7 +32,8 @@ def fit_network(examples: Examples, taxonomy: Taxonomy, params: ClassifierParams
     pieces = run.pieces(params.encoder if params.architecture == "transformer" else None)
 
     def build() -> networks.CategoryNetwork:
-        tree, table = networks.Tree(taxonomy.lineage(), taxonomy.root_of_path), run.embedding_table()[:, :TABLE_WIDTH]
+        tree = networks.Tree(taxonomy.lineage(), taxonomy.root_of_path)
+        table = run.embedding_table()[:, :TABLE_WIDTH]
         if params.architecture == "transformer":
             return networks.TransformerNetwork(tree, PretrainedEncoder(params.encoder, pieces.marks()), params.dropout)
         if params.architecture == "cnn":

@@ -25,11 +25,9 @@ class CategoryNetwork(Network):
 
     def __init__(self, tree: Tree, width: int, dropout: float) -> None:
         super().__init__()
-        self.lineage, self.root_of_path, self.root_count = (
-            tree.lineage,
-            tree.root_of_path,
-            int(tree.root_of_path.max()) + 1,
-        )
+        self.lineage = tree.lineage
+        self.root_of_path = tree.root_of_path
+        self.root_count = int(tree.root_of_path.max()) + 1
         self.dropout = keras.layers.Dropout(dropout)
         self.roots = keras.layers.Dense(self.root_count, dtype="float32")
         self.nodes = self.add_weight(

@@ -106,7 +106,8 @@ def _fit_choices(
 
 def _fit_svm_and_bayes(features: sparse.csr_array, answers: Array, count: int, seed: int) -> Linear:
     """Naive Bayes makes more of a word that was seen only once or twice. Both are linear, so they add up to one."""
-    svm, bayes = _fit_svm(features, answers, count, seed, ROOT_COST), _fit_bayes(features, answers, count, seed)
+    svm = _fit_svm(features, answers, count, seed, ROOT_COST)
+    bayes = _fit_bayes(features, answers, count, seed)
     return _linear(svm.weights + BAYES_SHARE * bayes.weights, svm.bias, BAYES_SHARE * bayes.per_unit)
 
 

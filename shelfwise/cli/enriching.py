@@ -83,7 +83,8 @@ def extract(options: Options) -> None:
     title = options.input if is_typed else options.title
     if title is None and options.input == "-" and sys.stdin.isatty():
         raise ShelfwiseError('Give a file or a title, as in: shelfwise extract "Sony Turntable - PSLX350H"')
-    output, doubts = shared.output_of(options), Output(options.disagreements) if options.disagreements else None
+    output = shared.output_of(options)
+    doubts = Output(options.disagreements) if options.disagreements else None
     for each in filter(None, (output, doubts)):
         each.refuse_to_overwrite(options.input, options.taxonomy, None if each is output else output.location)
     tune_memory()

@@ -44,7 +44,8 @@ def inspect(options: Options) -> None:
     elif options.id:
         found, show = queries.follow(options.id), display.journeys
     elif options.stage:
-        found, show = queries.describe(options.stage, options.rows or 5, options.reason), display.stage
+        found = queries.describe(options.stage, options.rows or 5, options.reason)
+        show = display.stage
     else:
         found, show = queries.funnel(), display.table
     print(json.dumps(found, indent=1, ensure_ascii=False, default=str) if options.json else show(found))

@@ -94,12 +94,8 @@ def evaluate_file(extractor: Extractor, location: str, columns: Columns, encodin
         listings = (
             to_listings(refuse_problems(block(), table.name), columns) for block in table.blocks(columns.is_used)
         )
-        judged = pl.concat(
-            judge(extractor.model, blank_placeholder_brands(clean_listings(rows)).drop_nulls("title")).drop(
-                "description"
-            )
-            for rows in listings
-        )
+        clean = (blank_placeholder_brands(clean_listings(rows)).drop_nulls("title") for rows in listings)
+        judged = pl.concat(judge(extractor.model, rows).drop("description") for rows in clean)
     scores = score(judged)
     if scores.keys() == {"rows"}:
         raise ShelfwiseError(f"{table.name} has no brand, category or attribute that this model can be scored on.")

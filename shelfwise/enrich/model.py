@@ -70,9 +70,8 @@ class Model:
             texts = listings.select(joined_text(self.description_characters)).to_series()
             categories = self.classifier.predict(texts, top_k, floor)
         else:
-            categories = pl.DataFrame(schema={"category": pl.String, "score": pl.Float32, "root": pl.String}).clear(
-                len(listings)
-            )
+            columns = {"category": pl.String, "score": pl.Float32, "root": pl.String}
+            categories = pl.DataFrame(schema=columns).clear(len(listings))
         given = listings["category"]
         trusted = given.list.first().is_in(self.tagger.roots if self.tagger else []).fill_null(False)
         tokens = title_tokens(listings["title"])

@@ -60,7 +60,9 @@ class Rules:
                 + ")"
             )
 
-        any_unit, length, bare = f"[ -]?{unit_of()}", f"[ -]?{unit_of('length')}", NUMBER.replace(EDGE, "")
+        any_unit = f"[ -]?{unit_of()}"
+        length = f"[ -]?{unit_of('length')}"
+        bare = NUMBER.replace(EDGE, "")
         side = rf"(?:[ -]?(?:in|inch|cm|mm|ft|\"|”|″))?(?: ?[lwhd])?{TIMES}{bare}"
         # The first pattern that fits at a place wins. A null name is text to step over.
         self._patterns: list[tuple[str | None, str]] = [

@@ -61,7 +61,9 @@ def _judge_block(model: Model, listings: pl.DataFrame) -> pl.DataFrame:
 def score(judged: pl.DataFrame) -> dict[str, Any]:
     """Brands that were held out whole are a biased sample, so they count towards `unseen_brand_recall` only."""
     random = judged.filter(pl.col("split") != UNSEEN_BRAND) if "split" in judged.columns else judged
-    right, spelt, answered = pl.col("brand_right"), pl.col("brand_in_title"), pl.col("predicted_brand").is_not_null()
+    right = pl.col("brand_right")
+    spelt = pl.col("brand_in_title")
+    answered = pl.col("predicted_brand").is_not_null()
     precision, recall = right.filter(answered).mean(), right.filter(spelt).mean()
     finished = random.drop_nulls("path_right")
     scores = {

@@ -122,7 +122,8 @@ def product_names(tokens: Tokens, spans: pl.DataFrame) -> pl.DataFrame:
     chosen[clauses[names_it[np.diff(rows[names_it], prepend=-1) != 0]]] = True
     inside = chosen[clauses[solid]]
     starts, ends = solid[inside & ~hype], solid[inside]
-    starts, ends = starts[np.diff(rows[starts], prepend=-1) != 0], ends[np.diff(rows[ends], append=-1) != 0]
+    starts = starts[np.diff(rows[starts], prepend=-1) != 0]
+    ends = ends[np.diff(rows[ends], append=-1) != 0]
 
     kept = ranges(starts, ends + 1 - starts)
     kept = kept[free[kept]]

@@ -24,13 +24,15 @@ def best_spans(emissions: Array, transitions: Array, lengths: Array) -> tuple[Ar
     best, running = np.zeros_like(begins[0]), np.zeros_like(begins[0])
     first, after, running_first = (np.zeros(best.shape, np.int32) for _ in range(3))
     for step in range(len(begins)):
-        alone, closed = begins[step] * (1 - after_begin[step]), running * (1 - after_inside[step])
+        alone = begins[step] * (1 - after_begin[step])
+        closed = running * (1 - after_inside[step])
         ending = np.maximum(alone, closed)
         better = ending > best
         first = np.where(better, np.where(alone >= closed, step, running_first), first)
         after, best = np.where(better, step + 1, after), np.maximum(ending, best)
         opened, carried = begins[step] * after_begin[step], running * after_inside[step]
-        running_first, running = np.where(opened >= carried, step, running_first), np.maximum(opened, carried)
+        running_first = np.where(opened >= carried, step, running_first)
+        running = np.maximum(opened, carried)
     return first, after, best
 
 

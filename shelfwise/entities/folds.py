@@ -42,7 +42,8 @@ class Folds:
         needs_copies = self._facts.brandless_share > COPIES_PAST_BRANDLESS_SHARE
         early = pl.int_range(pl.len()).over("brand") < STRANGERS_PER_BRAND
         for fold in range(FOLDS):  # one at a time, because a large catalogue's lexicons are large
-            without_rows, without_brands = _all_but(fold, self._counts), _all_but(fold, counts_by_brand)
+            without_rows = _all_but(fold, self._counts)
+            without_brands = _all_but(fold, counts_by_brand)
             rows = training.filter(BY_TITLE.eq(fold), ORIGINAL | needs_copies).collect()
             branded = training.filter(BY_BRAND.eq(fold), ORIGINAL, HAS_BRAND_SPAN).collect()
             for drawn in self._examples.draws():

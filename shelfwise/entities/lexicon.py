@@ -38,7 +38,9 @@ def in_context(tokens: Tokens, roots: Array, first: Array, after: Array) -> list
 
     "Sigma" is one brand in Beauty and another in Electronics, and "Apple" is seldom the brand after "for".
     """
-    keys, rows, opens = tokens.span_keys(first, after), tokens.rows[first], tokens.positions[first] == 0
+    keys = tokens.span_keys(first, after)
+    rows = tokens.rows[first]
+    opens = tokens.positions[first] == 0
     before = tokens.keys[first - 1] * ~opens
     behind = tokens.keys.take(after, mode="clip") * (after < tokens.bounds[rows + 1])
     contexts = (roots[rows], opens, before, behind)
@@ -125,7 +127,8 @@ class Lexicon:
         """For each token, numbers that say how much like a brand or attribute it is, and two attribute labels."""
         counts, word = self._counts, self._index.find(tokens.keys)
         first, after, entry = self._known_phrases(tokens)
-        numbers, labels = np.zeros((len(tokens), FEATURE_COUNT), np.float32), np.zeros((len(tokens), 2), np.int16)
+        numbers = np.zeros((len(tokens), FEATURE_COUNT), np.float32)
+        labels = np.zeros((len(tokens), 2), np.int16)
         inside_brand, in_brand, continues, plain, opens, follows, in_attribute, inside_attribute, ends_attribute = (
             numbers[:, 2 * PHRASE_FACTS :].T
         )

@@ -24,7 +24,9 @@ class Sizes(NamedTuple):
 class TaggerNetwork(Network):
     def __init__(self, sizes: Sizes, dropout: float) -> None:
         super().__init__()
-        self.tag_count, self.members, width = 2 * sizes.labels + 1, sizes.members, sizes.members * sizes.units
+        self.tag_count = 2 * sizes.labels + 1
+        self.members = sizes.members
+        width = sizes.members * sizes.units
         self.traits = keras.layers.Embedding(sizes.traits, width, keras.initializers.RandomNormal(stddev=0.3))
         self.roots = keras.layers.Embedding(sizes.roots + 1, width)
         self.lexicon = keras.layers.Dense(width, kernel_initializer=keras.initializers.RandomNormal(stddev=0.5))

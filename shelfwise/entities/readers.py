@@ -43,8 +43,11 @@ class FeatureReader:
     """A CRFsuite model, as a row of weights for each feature."""
 
     def __init__(self, lexicon: Lexicon, keys: Array, weights: Array, opening: Array) -> None:
-        self._lexicon, self._arrays = lexicon, {"keys": keys, "weights": weights, "opening": opening}
-        self._index, self._weights, self._opening = KeyIndex(keys), np.pad(weights, ((0, 1), (0, 0))), opening
+        self._lexicon = lexicon
+        self._arrays = {"keys": keys, "weights": weights, "opening": opening}
+        self._index = KeyIndex(keys)
+        self._weights = np.pad(weights, ((0, 1), (0, 0)))
+        self._opening = opening
 
     def encode(self, tokens: Tokens, roots: Array) -> tuple[Sequences, Array]:
         read = read_tokens(tokens)

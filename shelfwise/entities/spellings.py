@@ -66,10 +66,8 @@ class Spellings:
         )
         own = aliases.select(key=text_keys(aliases["text"]), brand="brand").drop_nulls()
         table = pl.concat([own, learned]).unique("key", keep="first").sort("key")
-        self._index, self._brands = (
-            KeyIndex(table["key"].to_numpy()),
-            table["brand"].append(pl.Series([None], dtype=pl.String)),
-        )
+        self._index = KeyIndex(table["key"].to_numpy())
+        self._brands = table["brand"].append(pl.Series([None], dtype=pl.String))
         self.blocked = text_keys(pl.Series(params.blocked, dtype=pl.String)).drop_nulls().to_numpy()
 
     @staticmethod

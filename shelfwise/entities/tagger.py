@@ -46,7 +46,8 @@ class Tagger:
             if (folder / NETWORK_FILE).exists()
             else FeatureReader.load(folder, lexicon)
         )
-        thresholds, transitions = np.array(settings["thresholds"]), np.array(settings["transitions"])
+        thresholds = np.array(settings["thresholds"])
+        transitions = np.array(settings["transitions"])
         return Tagger(
             labels,
             settings["roots"],

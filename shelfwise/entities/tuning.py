@@ -33,7 +33,8 @@ def tag_rows(tagger: Tagger, rows: pl.DataFrame) -> pl.DataFrame:
 
 def row_accuracy(tagger: Tagger, rows: pl.DataFrame, facts: Survey) -> Array:
     """For each row, the share of its stated labels that the tagger gets exactly right."""
-    found, tagged = tag_rows(tagger, rows), flatten(rows["spans"]).filter(pl.col("label").is_in(facts.labels))
+    found = tag_rows(tagger, rows)
+    tagged = flatten(rows["spans"]).filter(pl.col("label").is_in(facts.labels))
     columns = ["row", "label", "start", "end"]
     both = pl.concat([found.select(columns), tagged.select(columns)], how="vertical_relaxed").filter(
         pl.struct(columns).is_unique()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from shelfwise.errors import ShelfwiseError
@@ -98,14 +99,11 @@ def _lines(path: Path, name: str, encoding: str) -> Iterator[Records]:
             if len(rest) == MAX_RECORD_BYTES:
                 raise ShelfwiseError(f"{name} has a line of more than {MAX_RECORD_BYTES >> 20} MB.")
             block += rest
-            if (
-                not block.endswith(b"\n")
-                and not (last := block.rpartition(b"\n")[2].strip()).endswith(b"}")
-                and last[:1] == b"{"
-            ):
+            unended = block[block.rfind(b"\n") + 1 :].strip()
+            if unended.startswith(b"{") and not unended.endswith(b"}"):
                 raise ShelfwiseError(f"{name} is cut short: its last line breaks off. Fetch it again.")
             yield partial(_split_lines, block, first)
-            first += block.count(b"\n")
+            first += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # lets other threads run
 
 
 def _split_lines(block: bytes, first: int) -> pl.DataFrame:

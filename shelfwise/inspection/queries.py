@@ -47,11 +47,9 @@ def describe(stage: str, rows: int, reason: str | None) -> Any:
         raise ShelfwiseError(f"{stage} has not run yet. Run: dvc repro {stage}")
     if stage in MODEL_STAGES:
         return _describe_model_stage(stage, rows)
-    counts, kept, rejects = (
-        read_json(layout.counts_file(stage)),
-        _scan(layout.rows_folder(stage)),
-        _scan(layout.rejects_folder(stage)),
-    )
+    counts = read_json(layout.counts_file(stage))
+    kept = _scan(layout.rows_folder(stage))
+    rejects = _scan(layout.rejects_folder(stage))
     if reason and reason not in counts["reasons"]:
         raise ShelfwiseError(
             f"{stage} rejected no row as '{reason}'. Its reasons are: {', '.join(counts['reasons']) or 'none'}."

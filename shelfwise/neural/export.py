@@ -52,7 +52,8 @@ def _put_in_fixed_order(graph: onnx.GraphProto) -> None:
     makers = {output: node for node in graph.node for output in node.output}
     constants = {constant.name: constant for constant in graph.initializer}
     names = {name: name for name in ["", *(value.name for value in graph.input)]}
-    fixed, pending = onnx.GraphProto(name="network", input=graph.input), [value.name for value in graph.output]
+    fixed = onnx.GraphProto(name="network", input=graph.input)
+    pending = [value.name for value in graph.output]
     while pending:
         name = pending.pop()
         if name in names:

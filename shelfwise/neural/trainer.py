@@ -87,7 +87,8 @@ def _judge(progress: Progress, network: Network, scores: Array) -> None:
     """Keep these weights unless they are clearly worse: on few rows, an early epoch can win by luck."""
     gain = scores - progress.best_scores if len(progress.best_scores) else np.ones(1)
     if gain.mean() >= -NOISE * gain.std() / np.sqrt(len(gain)):
-        progress.kept_weights, progress.kept_epoch = network.get_weights(), len(progress.history) + 1
+        progress.kept_weights = network.get_weights()
+        progress.kept_epoch = len(progress.history) + 1
     if gain.mean() > 0:
         progress.best_scores = scores
 

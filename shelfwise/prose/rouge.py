@@ -17,7 +17,9 @@ def rouge_scores(summaries: pl.Series, references: pl.Series) -> pl.DataFrame:
         from rouge_score.rouge_scorer import RougeScorer
         from rouge_score.tokenizers import DefaultTokenizer
 
-    scorer, cells, rows = RougeScorer(KINDS, tokenizer=DefaultTokenizer(use_stemmer=True)), as_text(references), []
+    scorer = RougeScorer(KINDS, tokenizer=DefaultTokenizer(use_stemmer=True))
+    cells = as_text(references)
+    rows = []
     for summary, cell, listed, several in zip(
         summaries, cells, is_list(cells), strings_in(cells).to_list(), strict=True
     ):

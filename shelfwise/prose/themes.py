@@ -43,10 +43,8 @@ class Themes:
     def assign(self, texts: pl.Series) -> pl.DataFrame:
         """Each text's `theme` and `theme_name`, by a vote of its nearest neighbours, if it has a known word."""
         points = _project(_vectors(_count_words(texts), len(texts), self.keys, self.rarity), self.directions)
-        known, themes = (
-            np.flatnonzero(points.any(1)),
-            pl.Series("theme", dtype=pl.Int64).extend_constant(None, len(texts)),
-        )
+        known = np.flatnonzero(points.any(1))
+        themes = pl.Series("theme", dtype=pl.Int64).extend_constant(None, len(texts))
         if len(known):
             voters = KNeighborsClassifier(min(NEIGHBOURS, len(self.points)), weights="distance", algorithm="brute")
             themes.scatter(known, voters.fit(self.points, self.labels).predict(points[known]))

@@ -14,10 +14,8 @@ def original_offsets(originals: pl.Series, cleaned: pl.Series, spans: pl.DataFra
     if spans.is_empty():
         return spans
     originals = originals.fill_null("")
-    (before, before_starts), (after, after_starts) = (
-        code_points(blank_markup(originals)),
-        code_points(cleaned.fill_null("")),
-    )
+    (before, before_starts) = code_points(blank_markup(originals))
+    (after, after_starts) = code_points(cleaned.fill_null(""))
     source, target = _visible(before), _visible(after)
     rows, start, end = (spans[column].to_numpy() for column in ("row", "start", "end"))
     shift = np.searchsorted(source, before_starts[rows]) - np.searchsorted(target, after_starts[rows])

@@ -86,7 +86,8 @@ def make_current(version: str) -> None:
 
 def previous_version() -> str | None:
     """Where a rollback goes: the newest version before the current one that has been in use."""
-    current, used = current_version(), {event.version for event in events() if event.action != "kept back"}
+    current = current_version()
+    used = {event.version for event in events() if event.action != "kept back"}
     return next(
         (name for name in reversed(versions()) if current and name in used and _number(name) < _number(current)), None
     )

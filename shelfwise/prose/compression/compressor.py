@@ -23,10 +23,10 @@ SHORT_SENTENCE_WORDS = 4
 
 def encode(tokens: Tokens, pieces: Pieces) -> tuple[Sequences, Array]:
     ids, owners = pieces.units(tokens, np.flatnonzero(tokens.positions < MAX_TOKENS))
-    shape, position = 2 * shapes(tokens) + tokens.spaced, np.minimum(tokens.positions, MAX_POSITION)
-    return Sequences(
-        np.searchsorted(owners, tokens.bounds), {"pieces": ids, "shape": shape[owners], "position": position[owners]}
-    ), owners
+    shape = 2 * shapes(tokens) + tokens.spaced
+    position = np.minimum(tokens.positions, MAX_POSITION)
+    columns = {"pieces": ids, "shape": shape[owners], "position": position[owners]}
+    return Sequences(np.searchsorted(owners, tokens.bounds), columns), owners
 
 
 @dataclass(frozen=True)

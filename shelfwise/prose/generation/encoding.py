@@ -26,12 +26,13 @@ def split_words(texts: pl.Series, pieces: Pieces, limit: int) -> Words:
     tokens = Tokens(texts)
     letters = np.flatnonzero(tokens.is_word)
     chunks = np.cumsum(tokens.spaced)[letters]
-    first, after = letters[np.diff(chunks, prepend=-1) != 0], letters[np.diff(chunks, append=-1) != 0] + 1
+    first = letters[np.diff(chunks, prepend=-1) != 0]
+    after = letters[np.diff(chunks, append=-1) != 0] + 1
     early = np.arange(len(first)) - np.searchsorted(first, tokens.bounds)[tokens.rows[first]] < limit
     first, after = first[early], after[early]
+    keys = (tokens.span_keys(first, after) >> 34).astype(np.int32) + 1  # so that it fits a tensor, and 0 is padding
     columns = {
-        "key": (tokens.span_keys(first, after) >> 34).astype(np.int32)
-        + 1,  # so that it fits a tensor, and 0 is padding
+        "key": keys,
         "pieces": pieces.units(tokens, first)[0],
         "shape": 2 * shapes(tokens)[first] + (after - first > 1),
     }
@@ -53,7 +54,8 @@ class Vocabulary:
     def __init__(self, spellings: list[str], pieces: Pieces) -> None:
         self.spellings = ["", "", *spellings]
         words = split_words(pl.Series(spellings, dtype=pl.String), pieces, 1).steps.tokens
-        self.keys, self.pieces = np.pad(words["key"], (SPECIAL, 0)), np.pad(words["pieces"], ((SPECIAL, 0), (0, 0)))
+        self.keys = np.pad(words["key"], (SPECIAL, 0))
+        self.pieces = np.pad(words["pieces"], ((SPECIAL, 0), (0, 0)))
 
     def numbers(self, keys: Array) -> Array:
         """Each key's number. Padding gives STOP."""

@@ -52,7 +52,9 @@ class Writer:
 
         from shelfwise.prose.generation.network import PointerGenerator
 
-        self.pieces, self.params, self.vocabulary = pieces, params, Vocabulary(spellings, pieces)
+        self.pieces = pieces
+        self.params = params
+        self.vocabulary = Vocabulary(spellings, pieces)
         self.network = PointerGenerator(
             table, len(self.vocabulary.spellings), params.copying, params.coverage, params.dropout
         )
@@ -77,7 +79,8 @@ class Writer:
 
     def examples(self, texts: pl.Series, summaries: pl.Series) -> Sequences:
         """The texts' words, with each summary laid out as the decoder's inputs and answers."""
-        steps, limit = split_words(texts, self.pieces, self.params.text_words).steps, self.params.summary_words
+        steps = split_words(texts, self.pieces, self.params.text_words).steps
+        limit = self.params.summary_words
         wanted = split_words(summaries, self.pieces, limit).steps
         padded = wanted.batch(np.arange(len(wanted)), limit + 1)
         steps.rows = {
@@ -111,7 +114,9 @@ class Writer:
 
     def _search(self, batch: dict[str, Array]) -> tuple[Array, Array, Array]:
         """Each text's beam with the best mean log chance. Choices number the vocabulary, then the source's words."""
-        rows, width, size = len(batch["mask"]), self.params.beam_width, len(self.vocabulary.spellings)
+        rows = len(batch["mask"])
+        width = self.params.beam_width
+        size = len(self.vocabulary.spellings)
         batch = {name: np.repeat(values, width, axis=0) for name, values in batch.items()}
         beams, state = np.arange(rows * width), self._read(batch)
         # A source word's chances are gathered on its first place, whether it is copied from anywhere or generated.
@@ -121,18 +126,17 @@ class Writer:
         generable = is_first & (numbers != UNKNOWN)
 
         totals, lengths = np.where(beams % width, -np.inf, 0), np.zeros(len(beams))
-        ended, key, pieces = (
-            np.zeros(len(beams), bool),
-            np.zeros(len(beams), np.int32),
-            np.zeros((len(beams), PIECES_PER_TOKEN), np.int32),
-        )
+        ended = np.zeros(len(beams), bool)
+        key = np.zeros(len(beams), np.int32)
+        pieces = np.zeros((len(beams), PIECES_PER_TOKEN), np.int32)
         story: list[list[Array]] = [[], [], []]
         for step in range(self.params.summary_words):
             out, state = self._write(state, pieces[:, None], key[:, None])
             logits, own, attention = (
                 np.asarray(out[name], np.float32)[:, 0] for name in ("logits", "own", "attention")
             )
-            generated, copied = own * softmax(logits, axis=1), (1 - own) * np.einsum("bs,bsr->br", attention, gathers)
+            generated = own * softmax(logits, axis=1)
+            copied = (1 - own) * np.einsum("bs,bsr->br", attention, gathers)
             chances = np.concatenate([generated, copied + generable * np.take_along_axis(generated, numbers, 1)], 1)
             chances[np.nonzero(generable)[0], numbers[generable]] = chances[:, UNKNOWN] = 0
             chances[:, STOP] *= step > 0
@@ -140,9 +144,13 @@ class Writer:
 
             ranks = ((totals[:, None] + np.log(chances + 1e-30)) / (lengths + ~ended)[:, None]).reshape(rows, -1)
             best = np.argpartition(-ranks, width - 1, axis=1)[:, :width].ravel()
-            parent, choice = beams - beams % width + best // chances.shape[1], best % chances.shape[1]
-            totals, lengths = totals[parent] + np.log(chances[parent, choice] + 1e-30), (lengths + ~ended)[parent]
-            ended, is_source, place = choice == STOP, choice >= size, np.maximum(choice - size, 0)
+            parent = beams - beams % width + best // chances.shape[1]
+            choice = best % chances.shape[1]
+            totals = totals[parent] + np.log(chances[parent, choice] + 1e-30)
+            lengths = (lengths + ~ended)[parent]
+            ended = choice == STOP
+            is_source = choice >= size
+            place = np.maximum(choice - size, 0)
             key = np.where(is_source, batch["key"][beams, place], self.vocabulary.keys[choice % size])
             pieces = np.where(
                 is_source[:, None], batch["pieces"][beams, place], self.vocabulary.pieces[choice % size]

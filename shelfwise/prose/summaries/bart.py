@@ -29,7 +29,8 @@ def load_bart(name: str | None, length: int) -> Callable[[pl.Series], pl.Series]
     def write(texts: list[str]) -> list[str]:
         rows = [[*each.ids[:-1][: READ_PIECES - 1], closing] for each in tokenizer.encode_batch(texts)]
         pieces = Sequences(np.cumsum([0, *map(len, rows)]), {"ids": np.concatenate(rows)})
-        read, prompt = pieces.batch(np.arange(len(rows)), READ_PIECES), np.zeros((len(rows), written_pieces), np.int32)
+        read = pieces.batch(np.arange(len(rows)), READ_PIECES)
+        prompt = np.zeros((len(rows), written_pieces), np.int32)
         prompt[:, :2] = closing, opening
         inputs = {
             "encoder_token_ids": read["ids"].clip(max=model.backbone.vocabulary_size - 1),  # it lacks "<mask>"

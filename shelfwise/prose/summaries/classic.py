@@ -59,7 +59,9 @@ def _summarizer(method: str) -> Any:
     module, name = SUMMARIZERS[method].split(".")
     summarizer = getattr(import_module(f"sumy.summarizers.{module}"), name)(cache(Stemmer("english")))
     if method == "edmundson":
-        summarizer.bonus_words, summarizer.stigma_words, summarizer.null_words = BONUS_WORDS, STIGMA_WORDS, stop_words()
+        summarizer.bonus_words = BONUS_WORDS
+        summarizer.stigma_words = STIGMA_WORDS
+        summarizer.null_words = stop_words()
     else:
         summarizer.stop_words = stop_words()
     return summarizer
