@@ -56,3 +56,26 @@ def test_the_layer_s_loss_sums_over_the_allowed_sequences_and_ignores_padding(se
         paths = chances(emissions[row, :length], np.array(layer.transitions()))
         expected = sum(chance for path, chance in paths.items() if allowed[row, range(length), path].all())
         assert float(losses[row]) == pytest.approx(-np.log(expected), abs=1e-3)
+
+
+def test_the_loss_stays_exact_when_a_network_s_weights_have_grown_huge():
+    from shelfwise.entities.lexicon import FEATURE_COUNT
+    from shelfwise.entities.networks import BiLSTMTagger, Sizes
+
+    random, tags = np.random.default_rng(0), [1, 2, 0, 0]
+    network = BiLSTMTagger(Sizes(labels=2, roots=1, traits=1, units=4), random.normal(size=(50, 8)), dropout=0)
+    batch = {
+        "pieces": random.integers(1, 50, (16, STEPS, 3), np.int32),
+        "traits": np.zeros((16, STEPS, 1), np.int32),
+        "lexicon": random.random((16, STEPS, FEATURE_COUNT), np.float32),
+        "mask": np.ones((16, STEPS), np.float32),
+        "tags": np.tile(np.int32(tags), (16, 1)),
+        "row_root": np.zeros(16, np.int32),
+        "row_unstated": np.zeros((16, 2), np.float32),
+    }
+    network(batch)
+    for layer in (network.emissions, network.endings):
+        layer.kernel.assign(1000 * layer.kernel)
+    scores = np.array(network(batch))
+    expected = [-np.log(chances(row, transition_limits(TAGS))[tuple(tags)]) for row in scores]
+    assert np.array(network.row_losses(batch, scores)) == pytest.approx(expected, abs=1e-2)

@@ -11,6 +11,13 @@ from shelfwise.neural.pretrained import PretrainedEncoder
 from shelfwise.neural.sequences import Array
 from shelfwise.neural.trainer import Network
 
+MAX_SCORE = 12.0
+
+
+def _bounded(scores: Any) -> Any:
+    """The CRF works in probabilities. In a long run, free scores drift so far apart that these would underflow."""
+    return MAX_SCORE * ops.tanh(scores / MAX_SCORE)
+
 
 class Sizes(NamedTuple):
     labels: int
@@ -31,8 +38,8 @@ class TaggerNetwork(Network):
         self.roots = keras.layers.Embedding(sizes.roots + 1, width)
         self.lexicon = keras.layers.Dense(width, kernel_initializer=keras.initializers.RandomNormal(stddev=0.5))
         self.dropout = keras.layers.Dropout(dropout)
-        self.emissions = keras.layers.Dense(self.tag_count, dtype="float32")
-        self.endings = keras.layers.Dense(sizes.labels, dtype="float32")
+        self.emissions = keras.layers.Dense(self.tag_count, _bounded, dtype="float32")
+        self.endings = keras.layers.Dense(sizes.labels, _bounded, dtype="float32")
         self.crf = CRF(self.tag_count)
 
     def read(self, batch: Any, hints: Any, training: bool) -> list[Any]:
