@@ -148,6 +148,7 @@ stages:
       - shelfwise/pipeline/shards.py
       - shelfwise/pipeline/stage.py
       - shelfwise/text/embeddings.py
+      - shelfwise/text/key_index.py
       - shelfwise/text/pieces.py
       - shelfwise/text/spans.py
       - shelfwise/text/tokens.py

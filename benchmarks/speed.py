@@ -18,7 +18,7 @@ from benchmarks.harness import BENCH, BIN, DATA, WORK, Run, run, show
 from shelfwise.files.writers import Output
 
 MILLION, LISTINGS = 1_000_000, 250_000
-CLIENTS, REQUESTS_EACH = 8, 250
+CLIENTS, REQUESTS_EACH = 8, 150
 BARE_FLOW = "import flows, prefect; prefect.flow(lambda: None, name='bare')()"
 peer = cache(harness.peer)
 

@@ -44,6 +44,7 @@ stages:
       - shelfwise/prose/pairs.py
       - shelfwise/text/clean.py
       - shelfwise/text/embeddings.py
+      - shelfwise/text/key_index.py
       - shelfwise/text/pieces.py
       - shelfwise/text/replace.py
       - shelfwise/text/shapes.py
@@ -99,6 +100,7 @@ stages:
       - shelfwise/prose/rouge.py
       - shelfwise/text/clean.py
       - shelfwise/text/embeddings.py
+      - shelfwise/text/key_index.py
       - shelfwise/text/pieces.py
       - shelfwise/text/replace.py
       - shelfwise/text/shapes.py

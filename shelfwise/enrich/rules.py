@@ -45,7 +45,8 @@ MARK = "\x01"
 
 class Rules:
     def __init__(self, units: list[dict[str, Any]]) -> None:
-        self._units = units
+        self._units = pl.DataFrame(units)
+        self._any_unit = re.compile("|".join(f"({unit['spellings']})" for unit in units), re.IGNORECASE)
 
         def unit_of(*attributes: str) -> str:
             spellings = [
@@ -80,6 +81,10 @@ class Rules:
             ("model_number", CODE),
         ]
         self._anything = "(?i)" + "|".join(f"(?:{pattern})" for _, pattern in self._patterns)
+        self._first_name = pl.coalesce(
+            pl.when(pl.col("text").str.contains(f"(?i)^(?:{pattern})$")).then(pl.lit(name or ""))
+            for name, pattern in self._patterns
+        )
 
     def spans(self, titles: pl.Series) -> pl.DataFrame:
         """Every match: `row`, `label`, `start`, `end`, `text`, `value`, and a `quantity` where it is one."""
@@ -109,28 +114,20 @@ class Rules:
         ).sort("row", "start")
 
     def _name(self, texts: pl.Series) -> pl.Series:
-        text = pl.col("text")
-        name = pl.coalesce(
-            pl.when(text.str.contains(f"(?i)^(?:{pattern})$")).then(pl.lit(name or ""))
-            for name, pattern in self._patterns
-        )
-        vague = (name == "") | ((name == "model_number") & text.str.contains(NOT_CODES))
-        return pl.DataFrame({"text": texts}).select(pl.when(~vague).then(name)).to_series()
+        name = pl.col("name")
+        vague = (name == "") | ((name == "model_number") & pl.col("text").str.contains(NOT_CODES))
+        named = pl.DataFrame({"text": texts}).with_columns(name=self._first_name)
+        return named.select(pl.when(~vague).then(name)).to_series()
 
     def _measure(self, texts: pl.Series) -> pl.Series:
         text = pl.col("text")
-        spelling = text.str.extract(r"[0-9¼½¾][ -]?([^0-9¼½¾]+)$")
-        unit = pl.coalesce(
-            pl.when(spelling.str.contains(f"(?i)^(?:{each['spellings']})$")).then(number)
-            for number, each in enumerate(self._units)
+        spellings = texts.str.extract(r"[0-9¼½¾][ -]?([^0-9¼½¾]+)$")
+        matches = {each: self._any_unit.fullmatch(each) for each in set(spellings.drop_nulls())}
+        places = {each: match.lastindex - 1 for each, match in matches.items() if match and match.lastindex}
+        units = self._units.select(
+            pl.all().gather(spellings.replace_strict(places, default=None, return_dtype=pl.Int64))
         )
-        parsed = pl.DataFrame({"text": texts}).select(number=unit, value=_number(text))
-        parsed = parsed.join(
-            pl.DataFrame(self._units).with_row_index("number").cast({"number": pl.Int32}),
-            "number",
-            "left",
-            maintain_order="left",
-        )
+        parsed = units.with_columns(text=texts).with_columns(value=_number(text))
         value, nothing = pl.col("value"), pl.lit(None, pl.String)
         return parsed.select(
             pl.struct(
@@ -163,6 +160,8 @@ def _number(text: pl.Expr) -> pl.Expr:
 
 def _split_multipacks(found: pl.DataFrame) -> pl.DataFrame:
     """`4x45g` is a count of 4 and a quantity of 45 g. The count's `value` keeps its "x", for the summary."""
+    if "multipack" not in found["label"]:
+        return found
     text, is_pack = pl.col("text"), pl.col("label") == "multipack"
     count, each = text.str.extract("^[0-9]+", 0), text.str.replace(f"(?i)^[0-9]+{TIMES}", "")
     counts = found.filter(is_pack).with_columns(

@@ -1,6 +1,7 @@
 """The HTTP routes."""
 
 import asyncio
+import gc
 import ipaddress
 import socket
 from collections.abc import AsyncIterator, Sequence
@@ -115,5 +116,6 @@ def run(folder: Path, host: str, port: int) -> None:
     address, port = listener.getsockname()[:2]
     if ipaddress.ip_address(address).is_loopback and ":" not in host:
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", address])  # against DNS rebinding
+    gc.freeze()  # or each full collection walks the libraries' objects, while requests wait
     print(f"Serving {folder} at http://{host}:{port} (API docs at /docs). Stop with Ctrl-C.", flush=True)
     uvicorn.Server(uvicorn.Config(app, access_log=False)).run([listener])

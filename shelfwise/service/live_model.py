@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -13,7 +14,9 @@ from shelfwise.errors import ShelfwiseError
 log = logging.getLogger("uvicorn.error")
 
 WATCH_SECONDS = 0.5
-BATCH_ROWS = 2_000
+BATCH_ROWS, BATCH_REQUESTS = 2_000, 64
+# Clients that were answered together ask again together. Without a pause, the first would make the rest wait a turn.
+GATHER_SECONDS = 0.003
 
 
 class LiveModel:
@@ -35,8 +38,9 @@ class LiveModel:
     async def answer_requests(self) -> None:
         while True:
             batch = [await self._waiting.get()]
-            while not self._waiting.empty() and sum(len(rows) for rows, _ in batch) < BATCH_ROWS:
-                batch.append(self._waiting.get_nowait())
+            with suppress(TimeoutError):
+                while sum(len(rows) for rows, _ in batch) < BATCH_ROWS and len(batch) < BATCH_REQUESTS:
+                    batch.append(await asyncio.wait_for(self._waiting.get(), GATHER_SECONDS))
             await self._answer(batch)
 
     async def _answer(self, batch: list[tuple[pl.DataFrame, asyncio.Future[pl.DataFrame]]]) -> None:

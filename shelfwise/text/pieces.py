@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from tokenizers import Tokenizer
 
+from shelfwise.text.key_index import KeyIndex
 from shelfwise.text.spans import ranges
 from shelfwise.text.tokens import Array, Tokens
 
@@ -43,9 +44,10 @@ class Pieces:
 
     def _split(self, tokens: Tokens, chosen: Array) -> tuple[Array, Array, Array]:
         """Each distinct word is split once."""
-        keys = pl.Series(tokens.keys[chosen])
-        firsts = keys.arg_unique().to_numpy()
-        which = keys.replace_strict(keys.gather(firsts), np.arange(len(firsts)), return_dtype=pl.Int64).to_numpy()
+        keys = tokens.keys[chosen]
+        firsts = pl.Series(keys).arg_unique().to_numpy()
+        firsts = firsts[np.argsort(keys[firsts])]
+        which = KeyIndex(keys[firsts]).find(keys)
         words = fold(tokens.strings(chosen[firsts])).to_list()
         encodings = self._tokenizer.encode_batch(words, add_special_tokens=False)
         counts = np.fromiter(map(len, encodings), np.int32, len(encodings))

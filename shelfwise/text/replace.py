@@ -6,6 +6,8 @@ import polars as pl
 
 from shelfwise.text.tokens import Array
 
+FEW_VALUES = 100  # below this, finding the distinct ones costs more than it saves
+
 
 def replace_matches(texts: pl.Series, pattern: str, replacement: Callable[[str], str]) -> pl.Series:
     """Like `re.sub` with a function, which is called once for each distinct match."""
@@ -18,6 +20,8 @@ def replace_matches(texts: pl.Series, pattern: str, replacement: Callable[[str],
 
 def per_distinct(values: pl.Series, transform: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """Transform a column that repeats itself, such as brands or categories."""
+    if len(values) < FEW_VALUES:
+        return transform(values).alias(values.name)
     distinct = values.unique().alias("value").to_frame()
     results = distinct.with_columns(result=transform(distinct["value"]))
     spread = values.alias("value").to_frame().join(results, "value", "left", nulls_equal=True, maintain_order="left")

@@ -81,9 +81,10 @@ def without_overlaps(spans: pl.DataFrame) -> pl.DataFrame:
 
 def per_row(items: pl.DataFrame, height: int, item: pl.Expr) -> pl.Series:
     """Gather items, which have a `row`, into one list for each of `height` rows."""
-    grouped = items.group_by(pl.col("row").cast(pl.Int64)).agg(item.alias("items"))
-    rows = pl.select(row=pl.int_range(height)).join(grouped, "row", "left", maintain_order="left")
-    return rows["items"].fill_null([])
+    grouped = items.group_by("row").agg(item.alias("items"))
+    places = np.full(height, len(grouped))
+    places[grouped["row"].to_numpy()] = np.arange(len(grouped))
+    return grouped["items"].append(pl.Series([[]], dtype=grouped["items"].dtype)).gather(places)
 
 
 def flatten(lists: pl.Series) -> pl.DataFrame:
