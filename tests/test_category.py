@@ -72,4 +72,11 @@ def test_stored_trees_vote_as_scikit_learn_s_do(rows, monkeypatch):
 
 
 def test_an_svm_fitted_in_blocks_still_separates_every_class(rows):
-    assert (sparse_training._fit_svm(*rows, 6, 0).scores(rows[0]).argmax(1) == rows[1]).mean() > 0.95
+    assert (sparse_training._fit_svm(*rows, 6, 0, cost=0.5).scores(rows[0]).argmax(1) == rows[1]).mean() > 0.95
+
+
+def test_few_answers_and_many_are_scored_alike(rows, monkeypatch):
+    model = sparse_training._fit_svm_and_bayes(*rows, 6, 0)
+    few = model.scores(rows[0])
+    monkeypatch.setattr("shelfwise.category.sparse_models.FEW_ANSWERS", 0)
+    assert model.scores(rows[0]) == pytest.approx(few, abs=1e-5)
