@@ -37,6 +37,8 @@ def news(method: str, rows: int) -> dict[str, Any]:
 
 def extractive() -> None:
     show(**news("coverage", 1_000), sumy_lexrank_rows_per_second=_sumy_lexrank_rate())
+    bulk = TEXT / "cnndm_train.parquet"
+    show(work="in bulk", rows_per_second=round(len(pl.read_parquet(bulk)) / summarized(bulk, "coverage")[1].seconds))
     for method in ("coverage", "frequency", *SUMMARIZERS):
         show(**news(method, SUMY_ROWS))
 
