@@ -2,6 +2,7 @@
 
 import logging
 import os
+import platform
 import sys
 import tempfile
 import warnings
@@ -42,6 +43,9 @@ def silenced() -> Iterator[None]:
 def start_keras(device: Device, mixed_precision: bool, seed: int) -> AbstractContextManager[object]:
     """Import and set up Keras. Build and train networks inside the scope that this returns."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    if platform.machine() == "x86_64":
+        # TensorFlow turns these kernels on for Intel's newer processors only. They are faster on AMD's too.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     if device == "cpu":
         os.environ |= {"CUDA_VISIBLE_DEVICES": "-1", "JAX_PLATFORMS": "cpu"}
     with silenced():
