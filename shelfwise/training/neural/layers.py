@@ -8,10 +8,18 @@ from keras import ops
 from shelfwise.arrays import Array
 
 
-def piece_weights(pieces: Any, dtype: str) -> Any:
-    """Weights that sum a token's pieces to one vector of the usual length."""
-    real = ops.cast(pieces > 0, dtype)
-    return ops.expand_dims(real * ops.rsqrt(ops.maximum(ops.sum(real, -1, keepdims=True), 1)), -1)
+def last_axis_first(ids: Any) -> Any:
+    """For ids whose rows of a table are to be summed: a CPU sums along the first axis several times faster."""
+    return ops.transpose(ids, (2, 0, 1))
+
+
+def sum_of_rows(table: Any, ids: Any) -> Any:
+    return ops.sum(ops.take(table, last_axis_first(ids), axis=0), 0)
+
+
+def piece_scale(pieces: Any, dtype: str) -> Any:
+    """What brings the sum of a token's pieces to the usual length."""
+    return ops.rsqrt(ops.maximum(ops.sum(ops.cast(pieces > 0, dtype), -1, keepdims=True), 1))
 
 
 def table_weight(layer: keras.Layer, table: Array, trainable: bool) -> Any:
@@ -28,11 +36,11 @@ class ProjectedPieces(keras.layers.Layer):
         self.projection = self.add_weight(shape=(table.shape[1], width), initializer="glorot_uniform")
 
     def call(self, pieces: Any, training: bool = False) -> Any:
-        weights = piece_weights(pieces, self.compute_dtype)
+        scale = piece_scale(pieces, self.compute_dtype)  # the row of a missing piece is all zeros
         if training or not self.folds:
-            return ops.matmul(ops.sum(ops.take(self.table, pieces, axis=0) * weights, 2), self.projection)
+            return ops.matmul(sum_of_rows(self.table, pieces), self.projection) * scale
         # The same sum in another order. Export folds the product into one narrow table.
-        return ops.sum(ops.take(ops.matmul(self.table, self.projection), pieces, axis=0) * weights, 2)
+        return sum_of_rows(ops.matmul(self.table, self.projection), pieces) * scale
 
 
 class BiLSTM(keras.layers.Layer):

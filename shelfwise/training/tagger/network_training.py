@@ -48,15 +48,17 @@ def fit_network(
     """The emission model, and the transitions."""
     pieces = run.pieces(params.pretrained_encoder)
     label_count = len(label_set.labels)
-    units = params.units or (64 if label_count == 1 else 128)
-    sizes = Sizes(label_count, len(label_set.roots), trait_count(label_count), units)
+
+    def sizes(members: int) -> Sizes:
+        units = params.units or _usual_units(label_count, members)
+        return Sizes(label_count, len(label_set.roots), trait_count(label_count), units, members)
 
     def build() -> TaggerNetwork:
         if params.architecture == "transformer":
             encoder = PretrainedEncoder(params.encoder, pieces.special_ids())
-            return TransformerTagger(sizes, encoder, params.dropout)
+            return TransformerTagger(sizes(members=1), encoder, params.dropout)
         members = params.members or _usual_members(len(run.spool))
-        return BiLSTMTagger(sizes._replace(members=members), run.embedding_table(), params.dropout)
+        return BiLSTMTagger(sizes(members), run.embedding_table(), params.dropout)
 
     def labelled(rows: pl.DataFrame, lexicon: Lexicon) -> Sequences:
         tokens = title_tokens(rows["title"])
@@ -92,6 +94,11 @@ def _usual_members(examples: int) -> int:
     if examples < 40_000:
         return 3
     return 2 if examples < 70_000 else 1
+
+
+def _usual_units(label_count: int, members: int) -> int:
+    """The members of an ensemble gain nothing by being wider, and nor does a network that finds only brands."""
+    return 128 if label_count > 1 and members == 1 else 64
 
 
 def _hide_inputs(batch: Batch, random: np.random.Generator) -> Batch:
