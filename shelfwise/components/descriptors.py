@@ -11,7 +11,7 @@ from typing import NamedTuple
 from shelfwise.components.amounts.context import CLAUSE_BREAK, CLOTHES, Listing
 from shelfwise.text import vocabulary
 from shelfwise.text.phrases import PhraseFinder
-from shelfwise.text.vocabulary import MATERIALS, SHADES, words
+from shelfwise.text.vocabulary import MATERIALS, SHADES, holds_any, words
 
 WORD = re.compile(r"[^\W_]+(?:['’]s\b)?")
 JOINER = re.compile(r"(?i) ?[/&+] ?|-| and ")
@@ -164,5 +164,5 @@ def descriptors(title: str, category: str = "") -> Iterator[Descriptor]:
         _, applies = KINDS[mention.kind]
         if applies(place) and place.previous not in NEGATIONS:
             yield mention
-    if size := NUMBERED_SIZE.search(title):
+    if holds_any(title, SIZE_WORDS) and (size := NUMBERED_SIZE.search(title)):
         yield Descriptor("size", *size.span(1), (size[1].upper(),))

@@ -1,5 +1,12 @@
 """Everyday words that titles describe things with. A word that is not its own plain value maps to one."""
 
+from collections.abc import Iterable
+
+
+def holds_any(text: str, parts: Iterable[str]) -> bool:
+    """Far quicker than a pattern of many words, and so worth asking first where few texts match."""
+    return any(map(text.lower().__contains__, parts))
+
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())

@@ -35,7 +35,8 @@ FIRST_DIGIT = re.compile(r"[0-9¼-¾⅐-⅞]")
 # In `2 in 1 400 ml` and `Stage 2 800 g`, the first number is no part of the second.
 BEFORE_A_LABEL = re.compile(r"(?i)\b(?:in|en|stage|step|stufe|no\.?|size)[ -]?$")
 LEAD = re.compile(
-    rf"(?i)(?:(?P<P>\b(?:{'|'.join(CONTAINERS)}) (?:of|de|da|von) |\b(?:pack|pk)(?: - |: | ))"
+    r"(?i)(?:(?<!\w)|(?=[$£€₹]))"  # so that a search fails at once within a word
+    rf"(?:(?P<P>\b(?:{'|'.join(CONTAINERS)}) (?:of|de|da|von) |\b(?:pack|pk)(?: - |: | ))"
     rf"|(?P<U>\b(?:{'|'.join(LEADING_UNITS)})\.? ?)|(?P<x>(?<![^\s(])[x×] ?)"
     r"|(?P<S>\b[LWHD] ?)|(?P<currency>[$£€₹] ?|\brs\.? ?))$"
 )

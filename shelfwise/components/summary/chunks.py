@@ -29,7 +29,7 @@ COMPOUNDS = {("free", "range"), ("stainless", "steel"), ("rose", "gold"), ("ice"
 class Chunk:
     start: int
     end: int
-    stems: list[str]
+    stems: tuple[str, ...]
     phrase: int
     opens_clause: bool  # punctuation sets it off from the chunk before
     is_qualifier: bool  # its phrase opens with a word such as `for`
@@ -41,6 +41,12 @@ def stem(word: str) -> str:
     return re.sub(r"(?<=[a-z]{3})(?:ies|es|s|e|y)$", "", word.lower().strip(".!*\"'()[]"))
 
 
+@lru_cache(maxsize=100_000)
+def _stems(word: str) -> tuple[str, ...]:
+    """`Anti-Aging` has two."""
+    return tuple(map(stem, re.split(r"\b[ /-]\b", word)))
+
+
 def chunks_of(title: str, whole: Iterable[tuple[int, int]] = (), pairs: Container[tuple[str, str]] = ()) -> list[Chunk]:
     """No chunk ends within one of the `whole` stretches, or between a pair of stems."""
     inside = {offset for start, end in whole for offset in range(start + 1, end)}
@@ -50,18 +56,17 @@ def chunks_of(title: str, whole: Iterable[tuple[int, int]] = (), pairs: Containe
         word, (start, end) = match[0], match.span()
         if word in SEPARATORS and start not in inside:
             continue
-        stems = [stem(word)] if word.isalnum() else [stem(part) for part in re.split(r"\b[ /-]\b", word)]
+        stems = _stems(word)
         if not chunks:
             chunks.append(Chunk(start, end, stems, 0, False, False))
         else:
-            last, lowered = chunks[-1], word.lower()
-            opens_clause = bool(title[last.end : start].strip()) or word[0] in "([" or previous[0] in "(["
-            is_preposition = lowered in PREPOSITIONS
+            last = chunks[-1]
+            gap = title[last.end : start]
+            opens_clause = bool(gap.strip()) or word[0] in "([" or previous[0] in "(["
+            is_preposition = word.lower() in PREPOSITIONS
             is_paired = (last.stems[-1], stems[0]) in pairs and not is_preposition
-            is_in_brackets = "(" in title[last.end : start] or ")" in title[last.end : start]
-            if (start in inside and not is_in_brackets) or (
-                not opens_clause and (is_paired or _is_bound(previous, word))
-            ):
+            is_within_whole = start in inside and "(" not in gap and ")" not in gap
+            if is_within_whole or (not opens_clause and (is_paired or _is_bound(previous, word))):
                 last.end = end
                 last.stems += stems
             elif opens_clause or is_preposition:

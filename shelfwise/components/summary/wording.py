@@ -22,7 +22,7 @@ class Wording:
 
     def naming_score(self, chunk: Chunk, category: str) -> float:
         named = category_words(category)
-        return max((named.get(each, 0) + NOUN * self.nouns.get(each, 0) for each in chunk.stems), default=0)
+        return max([named.get(each, 0) + NOUN * self.nouns.get(each, 0) for each in chunk.stems])
 
     def save(self, folder: Path) -> None:
         write_json(folder / WORDING_FILE, {"nouns": self.nouns, "pairs": sorted(map(" ".join, self.pairs))})
