@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from shelfwise.arrays import Array
 
@@ -49,6 +50,11 @@ def is_all_null(values: pl.Series) -> bool:
     return values.null_count() == len(values)
 
 
+def rounded(scores: pl.Series) -> pl.Series:
+    """As scores are published."""
+    return pl.Series(scores.name, scores.to_numpy().astype(np.float64).round(4), nan_to_null=True)
+
+
 def numbered(values: pl.Series, names: list[str]) -> Array:
     """Each value's place among the names, or -1."""
     numbers = {name: number for number, name in enumerate(names)}
@@ -62,13 +68,11 @@ def named(numbers: Array, names: list[str]) -> pl.Series:
 
 def per_row(items: pl.DataFrame, height: int, item: pl.Expr) -> pl.Series:
     """Gather items, which have a `row`, into one list for each of `height` rows."""
-    grouped = items.group_by("row").agg(item.alias("items"))
-    places = np.full(height, len(grouped))
-    places[grouped["row"].to_numpy()] = np.arange(len(grouped))
-    lists = grouped["items"]
-    if len(grouped) < height:
-        lists.append(lists.clear(1).fill_null([]))
-    return lists.gather(places)
+    rows, values = items["row"].to_numpy(), items.select(item).to_series()
+    if (np.diff(rows.astype(np.int64)) < 0).any():
+        values = values.gather(np.argsort(rows, kind="stable"))
+    bounds = np.append(0, np.cumsum(np.bincount(rows, minlength=height)))
+    return pl.Series("items", pa.LargeListArray.from_arrays(bounds, values.rechunk().to_arrow()))
 
 
 def flatten(lists: pl.Series) -> pl.DataFrame:

@@ -36,7 +36,7 @@ class Params(Section):
 
 def count_words(texts: pl.Series) -> pl.DataFrame:
     tokens = Tokens(texts)
-    words = tokens.strings(np.arange(len(tokens))).to_list()
+    words = tokens.string_list(np.arange(len(tokens)))
     return pl.Series("word", list(map(fold, words)), pl.String).value_counts()
 
 

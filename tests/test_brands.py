@@ -62,7 +62,7 @@ def test_a_seller_s_squashed_spelling_gives_way_to_the_title_s():
         learn_spellings(stated, pl.DataFrame(schema=["text", "brand"]).cast(pl.String)), BrandParams()
     )
     texts = pl.Series(["Halden Mills", "ADIDAS", "LEVIS"])
-    assert spellings.resolve(text_keys(texts).to_numpy(), texts).to_list() == ["Halden Mills", "adidas", "Levi's"]
+    assert spellings.resolve(text_keys(texts).to_numpy(), texts.to_list()) == ["Halden Mills", "adidas", "Levi's"]
 
 
 def test_opening_initials_are_tagged_as_the_brand():

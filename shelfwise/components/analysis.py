@@ -92,7 +92,7 @@ class Analysis:
                 is_known = stated.is_in(tagger.roots).fill_null(False)
                 roots, is_sure = stated.zip_with(is_known, roots), is_known | is_sure
             self._tagged = tagger.spans(self.tokens, roots, is_sure.to_numpy())
-            for span in map(Span._make, self._tagged.sort("start").iter_rows()):
+            for span in sorted(map(Span._make, self._tagged.rows()), key=lambda span: span.start):
                 self.spans[span.row].append(span)
         return self._tagged
 

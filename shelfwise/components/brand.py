@@ -9,6 +9,7 @@ import polars as pl
 from shelfwise.components.analysis import Analysis
 from shelfwise.components.component import TAGGER_FOLDER, ModelFolder
 from shelfwise.components.tagger.tagger import Tagger
+from shelfwise.frames import rounded
 from shelfwise.schema import BRAND
 
 
@@ -24,7 +25,7 @@ class Brand:
         brands = [next((span for span in spans if span.label == BRAND), None) for spans in analysis.spans]
         return {
             "predicted_brand": pl.Series([brand and brand.value for brand in brands], dtype=pl.String),
-            "predicted_brand_score": pl.Series([brand and brand.score for brand in brands], dtype=pl.Float64).round(4),
+            "predicted_brand_score": rounded(pl.Series([brand and brand.score for brand in brands], dtype=pl.Float64)),
         }
 
     def save(self, folder: Path) -> None:

@@ -4,15 +4,13 @@ import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
 
 from shelfwise.arrays import Array
 from shelfwise.components.sequences import Batch, Sequences
 
 NETWORK_FILE = "network.onnx"
-BATCH_ROWS = 512
-RUN_ROWS = 64  # few enough that a layer's values stay in the processor's cache
+BATCH_ROWS = 128  # few enough that a layer's values stay in the processor's cache
 
 Scorer = Callable[[Batch], Array]
 
@@ -33,9 +31,8 @@ class OnnxNetwork:
         self._inputs = [node.name for node in self._session.get_inputs()]
 
     def __call__(self, batch: Batch) -> Array:
-        starts = range(0, len(batch["mask"]), RUN_ROWS)
-        feeds = ({name: batch[name][start : start + RUN_ROWS] for name in self._inputs} for start in starts)
-        return np.concatenate([self._session.run(None, feed)[0] for feed in feeds])
+        scores: Array = self._session.run(None, {name: batch[name] for name in self._inputs})[0]
+        return scores
 
 
 def save_network(network: Scorer, folder: Path) -> None:

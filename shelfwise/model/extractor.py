@@ -25,7 +25,7 @@ from shelfwise.model.inputs import as_frame, is_pandas
 from shelfwise.model.manifest import MANIFEST_FILE, read_manifest
 from shelfwise.model.model import OUTPUTS, Model
 from shelfwise.parallel import workers
-from shelfwise.schema import DETAILS, JSON_COLUMNS, LISTING, PREDICTED_SPAN
+from shelfwise.schema import DETAILS, JSON_COLUMNS, LISTING
 from shelfwise.sources.catalogue import understand
 from shelfwise.sources.columns import Columns
 from shelfwise.text.listing import clean_for_prediction, has_words
@@ -123,7 +123,8 @@ class Extractor:
         given = listings["title"].str.head(MAX_TITLE_CHARACTERS)
         clean = clean_for_prediction(listings.with_columns(given))
         titled = clean.select(has_words(pl.col("title")).fill_null(False)).to_series()
-        clean, given = clean.filter(titled), given.filter(titled)
+        if not titled.all():
+            clean, given = clean.filter(titled), given.filter(titled)
         if len(clean) > 1:  # a product's variants repeat its text, and are worked out once
             firsts, places = distinct_rows(clean.select("description", "category", given))
             added = self._answers(clean[firsts], given[firsts], top_k, floor, details)[places]
@@ -140,9 +141,9 @@ class Extractor:
         added = self.model.predict(analysis, self.outputs)
         if not details:
             return added.drop(DETAILS, strict=False)
-        found = original_offsets(given, clean["title"], analysis.span_frame()).with_columns(pl.col("score").round(4))
-        span = pl.struct(field.name for field in PREDICTED_SPAN.fields)
-        return added.with_columns(predicted_spans=per_row(found, len(added), span))
+        found = original_offsets(given, clean["title"], analysis.span_frame())
+        span = pl.struct("label", "start", "end", "value", pl.col("score").round(4))
+        return added.hstack([per_row(found, len(added), span).alias("predicted_spans")])
 
 
 def as_records(predictions: pl.DataFrame) -> list[dict[str, Any]]:

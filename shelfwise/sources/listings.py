@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
 
 import polars as pl
 
@@ -89,10 +90,11 @@ class Layout:
         def cells(role: str) -> list[pl.Series]:
             return [as_text(frame[heading]) for heading in self.find(role, frame.columns)]
 
-        stated = [each for syntax in self.platform.attributes for each in syntax.read(frame)] if labels else []
-        attributes = pl.concat([STATED.to_frame(), *stated])
-        brands = [_brand(column) for column in cells("brand")]
-        if len(attributes):
+        brands, attribute_lists = [_brand(column) for column in cells("brand")], []
+        if labels:
+            stated = [each for syntax in self.platform.attributes for each in syntax.read(frame)]
+            attributes = pl.concat([STATED.to_frame(), *stated])
+            attribute_lists.append(per_row(attributes, len(frame), pl.struct("name", "value")))
             # A dump's Manufacturer is often a factory or an importer, and not the name on the product.
             patterns = [BRAND_ATTRIBUTE] if self.platform.ids_are_asins else [BRAND_ATTRIBUTE, MAKER_ATTRIBUTE]
             for pattern in patterns:
@@ -104,16 +106,21 @@ class Layout:
             "description": [_prose(column) for column in cells("description")],
             "brand": brands,
             "category": [self.platform.paths.read(column) for column in cells("category")],
-            "attributes": [per_row(attributes, len(frame), pl.struct("name", "value"))],
+            "attributes": attribute_lists,
         }
-        listings = pl.select(
-            pl.coalesce(*candidates[name], pl.repeat(None, len(frame), dtype=kind)).alias(name)
-            for name, kind in LISTING.items()
-        )
+        listings = pl.DataFrame([_first_given(name, candidates[name], len(frame)) for name in LISTING])
         if self.platform.adjust is None:
             return listings
         adjusted = self.platform.adjust(listings, Cells(frame))
         return adjusted.with_columns(listings[role] for role in self.columns.chosen if role != "attributes")
+
+
+def _first_given(role: str, columns: list[pl.Series], height: int) -> pl.Series:
+    """Each row's first value that is not null."""
+    if not columns:
+        return pl.Series(role, [None], LISTING[role]).new_from_index(0, height)
+    merged = reduce(lambda first, second: first.zip_with(first.is_not_null(), second), columns)
+    return merged.cast(LISTING[role]).alias(role)
 
 
 def _prose(cells: pl.Series) -> pl.Series:
@@ -122,8 +129,11 @@ def _prose(cells: pl.Series) -> pl.Series:
     def join(some: pl.Series) -> pl.Series:
         return literals.strings_in(some).list.join(" ").zip_with(literals.is_list(some), some)
 
-    cells = where_matching(cells, r'^\{"', lambda some: per_distinct(some, _texts_of_objects))
-    return where_matching(where_matching(cells, r"^\[", join), r"^\s*$", lambda blank: blank.clear(len(blank)))
+    def as_prose(odd: pl.Series) -> pl.Series:
+        odd = where_matching(odd, r'^\{"', lambda some: per_distinct(some, _texts_of_objects))
+        return where_matching(where_matching(odd, r"^\[", join), r"^\s*$", lambda blank: blank.clear(len(blank)))
+
+    return where_matching(cells, r"^(?:[\[{]|\s*$)", as_prose)
 
 
 def _brand(cells: pl.Series) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -17,13 +18,17 @@ EMBEDDINGS_FILE = "embeddings.npy"
 PIECES_PER_TOKEN = 3
 MAX_PIECES_PER_WORD = 5  # so that a title fits an encoder's 512 positions
 MAX_WORD_CHARACTERS = 40
+REMEMBERED_WORDS = 100_000
 ACCENT = re.compile("[\u0300-\u036f]")
 
 
 class Pieces:
     def __init__(self, folder: Path, every_piece: bool = False) -> None:
         self._definition = (folder / TOKENIZER_FILE).read_text(encoding="utf-8")
-        self._tokenizer = Tokenizer.from_str(self._definition).compile()
+        self._tokenizer = tokenizer = Tokenizer.from_str(self._definition).compile()
+        self._ids_of = lru_cache(REMEMBERED_WORDS)(
+            lambda word: tokenizer.encode(fold(word), add_special_tokens=False).ids
+        )
         self.every_piece = every_piece
 
     def save(self, folder: Path) -> None:
@@ -50,11 +55,9 @@ class Pieces:
     def _split(self, tokens: Tokens, chosen: Array) -> tuple[Array, Array, Array]:
         """The ids of the pieces, and for each token where its own start and how many. A word is split once."""
         _, firsts, which = np.unique(tokens.spelling_keys[chosen], return_index=True, return_inverse=True)
-        words = list(map(fold, tokens.strings(chosen[firsts]).to_list()))
-        encodings = self._tokenizer.encode_batch(words, add_special_tokens=False)
-        counts = np.fromiter(map(len, encodings), np.int32, len(encodings))
-        all_ids = chain.from_iterable(encoding.ids for encoding in encodings)
-        ids = np.fromiter(chain(all_ids, [0]), np.int32)  # the last keeps `take` from meeting an empty array
+        splits = list(map(self._ids_of, tokens.string_list(chosen[firsts])))
+        counts = np.fromiter(map(len, splits), np.int32, len(splits))
+        ids = np.fromiter(chain(*splits, [0]), np.int32)  # the last keeps `take` from meeting an empty array
         return ids, (np.cumsum(counts) - counts)[which], counts[which]
 
 

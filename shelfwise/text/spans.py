@@ -78,7 +78,7 @@ def _with_outer_signs(found: pl.DataFrame) -> pl.DataFrame:
 
 def without_overlaps(spans: pl.DataFrame) -> pl.DataFrame:
     """Of spans that overlap within a `row`, keep those that come first in the frame."""
-    if not spans["row"].is_duplicated().any():
+    if spans["row"].n_unique() == len(spans):
         return spans
     pending = spans.with_row_index("rank")
     kept = [pending.clear()]

@@ -6,6 +6,7 @@ share one. Keys decide splits and are stored in models, so they must never chang
 hash changes between versions.)
 """
 
+import math
 import unicodedata
 from functools import cache, cached_property, lru_cache
 
@@ -110,10 +111,13 @@ class Tokens:
         return mix((sums[end] - sums[start]) * inverse_powers[start])
 
     def strings(self, first: Array, after: Array | None = None) -> pl.Series:
+        return pl.Series(self.string_list(first, after), dtype=pl.String)
+
+    def string_list(self, first: Array, after: Array | None = None) -> list[str]:
         """The text of the tokens `first`, or of the runs `first:after`."""
         starts, ends = self.starts[first], self.ends[first if after is None else after - 1]
         places = zip(self.rows[first].tolist(), starts.tolist(), ends.tolist(), strict=True)
-        return pl.Series([self.text_list[row][start:end] for row, start, end in places], dtype=pl.String)
+        return [self.text_list[row][start:end] for row, start, end in places]
 
     def is_within_word(self, places: Array) -> Array:
         """Whether each token goes on from the one before. Katakana and Hangul have a token for each letter."""
@@ -165,10 +169,9 @@ def code_points(texts: list[str]) -> tuple[Array, Array]:
 
 def _powers(base: int, count: int) -> Array:
     """`base` to the powers from 0, modulo 2**64. An outer product is much faster than one long `cumprod`."""
-    step = 1024
-    low, high = np.full(step, base, np.uint64), np.full(count // step + 1, pow(base, step, 2**64), np.uint64)
-    low[0] = high[0] = 1
-    return np.outer(np.cumprod(high), np.cumprod(low)).ravel()[:count]
+    step = math.isqrt(count) + 1
+    exponents = np.arange(step, dtype=np.uint64)
+    return np.outer(pow(base, step, 2**64) ** exponents, base**exponents).ravel()[:count]
 
 
 def _character_tables(codes: Array) -> tuple[Array, Array]:

@@ -9,6 +9,7 @@ import polars as pl
 from shelfwise.components.analysis import Analysis
 from shelfwise.components.category.classifier import Classifier
 from shelfwise.components.component import ModelFolder
+from shelfwise.frames import rounded
 from shelfwise.io.cells import as_text
 from shelfwise.text.listing import joined_text
 
@@ -34,7 +35,7 @@ class Category:
             answers = answers.with_columns(pl.when("in_scope").then(pl.col("category", "score")))
         columns = {
             "predicted_category": answers["category"],
-            "predicted_category_score": answers["score"].cast(pl.Float64).round(4),
+            "predicted_category_score": rounded(answers["score"]),
         }
         if (listed := self.classifier.category_list) and listed.ids:
             columns["predicted_category_id"] = pl.Series(map(listed.ids.get, answers["category"]), dtype=pl.String)

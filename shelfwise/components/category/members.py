@@ -41,7 +41,7 @@ class NgramMember:
 
         def of_decision(decision: int, rows: Array) -> Array:
             if decision in self.models:
-                return self.models[decision].scores(features[rows])
+                return self.models[decision].scores(features if len(rows) == features.shape[0] else features[rows])
             return np.zeros((len(rows), taxonomy.class_count(decision)), np.float32)
 
         return of_decision

@@ -18,26 +18,27 @@ def transition_limits(tag_count: int) -> Array:
 def best_spans(emissions: Array, transitions: Array, lengths: Array) -> tuple[Array, Array, Array]:
     """`first`, `after` and the probability of exactly that span, each of shape (rows, labels).
 
-    Given the title, the tags form a Markov chain. The forward-backward pass finds its probabilities,
-    and a Viterbi pass over them finds each label's best run of B, I, I…
+    Given the title, the tags form a Markov chain, whose probabilities the forward-backward pass finds. A span of
+    several tokens opens, is carried on, and closes. In logarithms, the carrying is a difference of two running sums.
     """
     begins, after_begin, after_inside = _posterior_chain(emissions, transitions, lengths)
-    shape = begins[0].shape
-    best, first, after = np.zeros(shape), np.zeros(shape, np.int32), np.zeros(shape, np.int32)
-    running, running_first = np.zeros(shape), np.zeros(shape, np.int32)  # the best span that goes on into this step
-    for step in range(len(begins)):
-        # A span that ends here is this token alone, or the running one, closed.
-        alone = begins[step] * (1 - after_begin[step])
-        closed = running * (1 - after_inside[step])
-        ending = np.maximum(alone, closed)
-        better = ending > best
-        first = np.where(better, np.where(alone >= closed, step, running_first), first)
-        after, best = np.where(better, step + 1, after), np.maximum(ending, best)
-        # A span that goes on is opened here, or is the running one, carried on.
-        opened, carried = begins[step] * after_begin[step], running * after_inside[step]
-        running_first = np.where(opened >= carried, step, running_first)
-        running = np.maximum(opened, carried)
-    return first, after, best
+    carried = np.cumsum(_log(after_inside), 0)
+    opening = _log(begins * after_begin) - carried
+    # Of the spans that end at each step: the token alone, or the best of the longer ones.
+    alone = begins * (1 - after_begin)
+    longer = np.zeros_like(alone)
+    longer[1:] = np.exp(np.maximum.accumulate(opening[:-1]) + carried[:-1]) * (1 - after_inside[1:])
+    steps = np.arange(len(begins))[:, None, None]
+    ending = np.maximum(alone, longer) * (steps < lengths[:, None])
+    last, best = ending.argmax(0), ending.max(0)
+    is_alone = np.take_along_axis(alone, last[None], 0)[0] >= best
+    first = np.where(is_alone, last, np.where(steps < last, opening, -np.inf).argmax(0))
+    return first, np.where(best > 0, last + 1, 0), best
+
+
+def _log(probabilities: Array) -> Array:
+    logarithms: Array = np.log(np.maximum(probabilities, 1e-100))
+    return logarithms
 
 
 def _posterior_chain(emissions: Array, transitions: Array, lengths: Array) -> tuple[Array, Array, Array]:

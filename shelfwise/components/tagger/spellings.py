@@ -48,9 +48,8 @@ class Spellings:
     def knows(self, keys: Array) -> Array:
         return self._index.find(keys) >= 0
 
-    def resolve(self, keys: Array, texts: pl.Series) -> pl.Series:
-        spelt = map(self._spelling, self._index.find(keys).tolist(), texts.to_list(), strict=True)
-        return pl.Series(list(spelt), dtype=pl.String)
+    def resolve(self, keys: Array, texts: list[str]) -> list[str]:
+        return list(map(self._spelling, self._index.find(keys).tolist(), texts, strict=True))
 
     def _spelling(self, place: int, text: str) -> str:
         """A seller's `haldenmills` gives way to a title's `Halden Mills`."""

@@ -102,32 +102,38 @@ class Tagger:
             brand_keys = tokens.span_keys(first[:, BRAND_LABEL], after[:, BRAND_LABEL])
             scores[:, BRAND_LABEL] = self.rivals.rescored(tokens, brand_keys, scores[:, BRAND_LABEL])
         rows, labels = np.nonzero((scores >= self.thresholds[roots]) & (after > first))
-        first, after = first[rows, labels], after[rows, labels]
-        keys, texts = tokens.span_keys(first, after), tokens.strings(first, after)
-        starts, ends = tokens.starts[first], tokens.ends[after - 1]
-        is_brand = labels == BRAND_LABEL
+        first, after, scores = first[rows, labels], after[rows, labels], scores[rows, labels]
+        found, is_brand = Phrases(first, after, tokens.span_keys(first, after)), labels == BRAND_LABEL
+        is_sound = (found.keys != 0) & ~tokens.is_within_word(first) & ~tokens.is_within_word(after)
+        is_sound[is_brand] &= self._may_be_brands(tokens, roots, sure_of_root, found.take(is_brand))
+        best_first = np.argsort(-scores, kind="stable")
+        kept = best_first[is_sound[best_first]]
+        found = found.take(kept)
+        texts = tokens.string_list(found.first, found.after)
+        spellings = zip(self.spellings.resolve(found.keys, texts), texts, is_brand[kept], strict=True)
         columns = {
-            "row": rows,
-            "label": named(labels, self.labels),
-            "start": starts,
-            "end": ends,
-            "score": scores[rows, labels],
+            "row": rows[kept],
+            "label": named(labels[kept], self.labels),
+            "start": tokens.starts[found.first],
+            "end": tokens.ends[found.after - 1],
+            "score": scores[kept],
             "text": texts,
-            "value": self.spellings.resolve(keys, texts).zip_with(pl.Series(is_brand), texts),
+            "value": [spelling if of_a_brand else text for spelling, text, of_a_brand in spellings],
         }
-        has_letters = keys != 0
-        is_blocked = is_brand & np.isin(keys, self.spellings.blocked)
-        is_everyday = is_brand & (self._everyday_keys.find(keys) >= 0)
-        is_at_home = self.lexicon.has_brand_in_root(tokens, roots, Phrases(first, after, keys))
+        return without_overlaps(pl.DataFrame(columns, SPAN))
+
+    def _may_be_brands(self, tokens: Tokens, roots: Array, sure_of_root: Array | None, found: Phrases) -> Array:
+        rows = tokens.rows[found.first]
+        is_at_home = self.lexicon.has_brand_in_root(tokens, roots, found)
         is_surely_at_home: Array = is_at_home if sure_of_root is None else is_at_home & sure_of_root[rows]
-        is_blocked |= is_everyday & ~is_surely_at_home
+        is_everyday = self._everyday_keys.find(found.keys) >= 0
+        is_barred: Array = np.isin(found.keys, self.spellings.blocked) | (is_everyday & ~is_surely_at_home)
         if self.everyday_words:  # a model of format 1 has none, and its brands must stay as they were
-            is_known = self.spellings.knows(keys) | is_at_home
-            for at in np.flatnonzero(is_brand).tolist():
-                is_blocked[at] |= is_misplaced(tokens.text_list[rows[at]], starts[at], ends[at], is_known[at])
-        splits_a_word = tokens.is_within_word(first) | tokens.is_within_word(after)
-        spans = pl.DataFrame(columns, SPAN).filter(pl.Series(has_letters & ~is_blocked & ~splits_a_word))
-        return without_overlaps(spans.sort("score", descending=True, maintain_order=True))
+            titles = [tokens.text_list[row] for row in rows.tolist()]
+            starts, ends = tokens.starts[found.first].tolist(), tokens.ends[found.after - 1].tolist()
+            is_known = self.spellings.knows(found.keys) | is_at_home
+            is_barred |= np.fromiter(map(is_misplaced, titles, starts, ends, is_known, strict=True), bool)
+        return ~is_barred
 
     def _best_runs(self, tokens: Tokens, roots: Array) -> tuple[Array, Array, Array]:
         """For each title and label, the likeliest run of tokens, and its probability."""
