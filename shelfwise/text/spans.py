@@ -7,6 +7,8 @@ from shelfwise.arrays import Array, ranges
 from shelfwise.text.figures import figures
 from shelfwise.text.tokens import Tokens
 
+OF_A_FIGURE = "[0-9¼-¾⅐-⅞+]"
+
 
 def find_values(tokens: Tokens, rows: Array, values: pl.Series) -> pl.DataFrame:
     """Look for each value in the text `rows[i]`: whole tokens, whatever their case and punctuation.
@@ -43,7 +45,10 @@ def find_values(tokens: Tokens, rows: Array, values: pl.Series) -> pl.DataFrame:
             "end": tokens.ends[after - 1],
         }
     )
-    return _with_outer_signs(_with_same_figures(found))
+    # Most values have no figures to compare.
+    match = pl.col("title").str.slice(pl.col("start"), pl.col("end") - pl.col("start"))
+    is_plain = found.select(~pl.col("value").str.contains(OF_A_FIGURE) & ~match.str.contains(OF_A_FIGURE)).to_series()
+    return _with_outer_signs(pl.concat([found.filter(is_plain), _with_same_figures(found.filter(~is_plain))]))
 
 
 def _with_same_figures(found: pl.DataFrame) -> pl.DataFrame:
