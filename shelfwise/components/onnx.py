@@ -10,7 +10,7 @@ from shelfwise.arrays import Array
 from shelfwise.components.sequences import Batch, Sequences
 
 NETWORK_FILE = "network.onnx"
-BATCH_ROWS = 128  # few enough that a layer's values stay in the processor's cache
+BATCH_ROWS = 64  # few enough that a layer's values stay in the processor's cache
 
 Scorer = Callable[[Batch], Array]
 

@@ -7,7 +7,7 @@ import numpy as np
 from keras import ops
 
 from shelfwise.arrays import Array
-from shelfwise.training.neural.layers import last_axis_first, piece_scale, table_weight
+from shelfwise.training.neural.layers import piece_scale, summed, table_weight
 from shelfwise.training.neural.pretrained import PretrainedEncoder
 from shelfwise.training.neural.trainer import Network
 
@@ -61,10 +61,11 @@ class TableNetwork(CategoryNetwork):
         self.table = table_weight(self, table / TABLE_GAIN, trainable=True)
 
     def words(self, batch: Any) -> Any:
-        """The table learns, so the row of a missing piece must be masked."""
-        ids = last_axis_first(batch["pieces"])
-        rows = ops.take(self.table, ids, axis=0) * ops.expand_dims(ops.cast(ids > 0, self.compute_dtype), -1)
-        return ops.sum(rows, 0) * (TABLE_GAIN * piece_scale(batch["pieces"], self.compute_dtype))
+        def vectors(ids: Any) -> Any:
+            """The table learns, so the row of a missing piece does not stay zero."""
+            return ops.take(self.table, ids, axis=0) * ops.expand_dims(ops.cast(ids > 0, self.compute_dtype), -1)
+
+        return summed(vectors, batch["pieces"]) * (TABLE_GAIN * piece_scale(batch["pieces"], self.compute_dtype))
 
 
 class AttentionNetwork(TableNetwork):

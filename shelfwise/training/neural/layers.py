@@ -1,5 +1,7 @@
 """Layers that more than one network uses."""
 
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 import keras
@@ -8,13 +10,9 @@ from keras import ops
 from shelfwise.arrays import Array
 
 
-def last_axis_first(ids: Any) -> Any:
-    """For ids whose rows of a table are to be summed: a CPU sums along the first axis several times faster."""
-    return ops.transpose(ids, (2, 0, 1))
-
-
-def sum_of_rows(table: Any, ids: Any) -> Any:
-    return ops.sum(ops.take(table, last_axis_first(ids), axis=0), 0)
+def summed(look_up: Callable[[Any], Any], ids: Any) -> Any:
+    """Of the vectors of each token's few ids. ONNX Runtime adds several times faster than it reduces an axis."""
+    return reduce(ops.add, map(look_up, ops.unstack(ids, axis=-1)))
 
 
 def piece_scale(pieces: Any, dtype: str) -> Any:
@@ -38,9 +36,9 @@ class ProjectedPieces(keras.layers.Layer):
     def call(self, pieces: Any, training: bool = False) -> Any:
         scale = piece_scale(pieces, self.compute_dtype)  # the row of a missing piece is all zeros
         if training or not self.folds:
-            return ops.matmul(sum_of_rows(self.table, pieces), self.projection) * scale
+            return ops.matmul(summed(partial(ops.take, self.table, axis=0), pieces), self.projection) * scale
         # The same sum in another order. Export folds the product into one narrow table.
-        return sum_of_rows(ops.matmul(self.table, self.projection), pieces) * scale
+        return summed(partial(ops.take, ops.matmul(self.table, self.projection), axis=0), pieces) * scale
 
 
 class BiLSTM(keras.layers.Layer):

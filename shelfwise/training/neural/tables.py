@@ -11,22 +11,20 @@ MIN_ROWS = 256
 def shrink_tables(graph: onnx.GraphProto) -> None:
     """Each row is rounded on a scale of its own, and scaled back when it is looked up."""
     constants = {constant.name: constant for constant in graph.initializer}
-    nodes = []
+    nodes, shrunk = [], set()
     for node in graph.node:
         if not _is_lookup(node, constants):
             nodes.append(node)
             continue
         (name, ids), (found,) = node.input, node.output
-        table, scales = rounded_rows(numpy_helper.to_array(constants[name]))
-        graph.initializer.extend(
-            [
-                numpy_helper.from_array(table, f"{found}.table"),
-                numpy_helper.from_array(scales[:, None], f"{found}.scales"),
-            ]
-        )
+        if name not in shrunk:  # a table may be looked up several times
+            shrunk.add(name)
+            table, scales = rounded_rows(numpy_helper.to_array(constants[name]))
+            graph.initializer.append(numpy_helper.from_array(table, f"{name}.table"))
+            graph.initializer.append(numpy_helper.from_array(scales[:, None], f"{name}.scales"))
         nodes += [
-            helper.make_node("Gather", [f"{found}.table", ids], [f"{found}.bytes"]),
-            helper.make_node("Gather", [f"{found}.scales", ids], [f"{found}.scale"]),
+            helper.make_node("Gather", [f"{name}.table", ids], [f"{found}.bytes"]),
+            helper.make_node("Gather", [f"{name}.scales", ids], [f"{found}.scale"]),
             helper.make_node("Cast", [f"{found}.bytes"], [f"{found}.floats"], to=onnx.TensorProto.FLOAT),
             helper.make_node("Mul", [f"{found}.floats", f"{found}.scale"], [found]),
         ]

@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from shelfwise.arrays import Array
-from shelfwise.training.neural.layers import BiLSTM, ProjectedPieces, last_axis_first
+from shelfwise.training.neural.layers import BiLSTM, ProjectedPieces, summed
 from shelfwise.training.neural.pretrained import PretrainedEncoder
 from shelfwise.training.neural.trainer import Network
 from shelfwise.training.tagger.crf_layer import CRF
@@ -47,7 +47,7 @@ class TaggerNetwork(Network):
         raise NotImplementedError
 
     def call(self, batch: Any, training: bool = False) -> Any:
-        features = ops.sum(self.traits(last_axis_first(batch["traits"])), 0) + self.lexicon(batch["lexicon"])
+        features = summed(self.traits, batch["traits"]) + self.lexicon(batch["lexicon"])
         features += ops.expand_dims(self.roots(batch["row_root"]), 1)
         encoded = self.encode(batch, features, training)
         # In training, each member answers alone, as if on its own copy of the batch.
