@@ -1,7 +1,6 @@
 """Fit one of the tagger's Keras networks."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -29,8 +28,6 @@ HYPERPARAMETERS = {
     "bilstm-crf": Hyperparameters(epochs=4, batch_size=160, learning_rate=4e-3),
     "transformer": Hyperparameters(epochs=2, batch_size=64, learning_rate=2e-3),
 }
-# Brands are soon learned, and averaging the members does what more epochs would.
-BRAND_ENSEMBLE = replace(HYPERPARAMETERS["bilstm-crf"], epochs=2.25)
 HIDDEN_WORD_SHARE = 0.1
 HIDDEN_ROOT_SHARE = 0.1
 ROOT_FEATURES = feature_columns(
@@ -78,9 +75,7 @@ def fit_network(
 
     network = build()
     in_training = NetworkEmissions(pieces, label_count, scorer(network, sample))
-    is_brand_ensemble = label_count == 1 and network.members > 1
-    hyperparameters = BRAND_ENSEMBLE if is_brand_ensemble else HYPERPARAMETERS[params.architecture]
-    schedule = hyperparameters.schedule(len(run.spool), params, run.settings.seed)
+    schedule = HYPERPARAMETERS[params.architecture].schedule(len(run.spool), params, run.settings.seed)
     run.history = fit(
         network,
         run.spool,
@@ -96,7 +91,7 @@ def fit_network(
 
 def _usual_members(examples: int) -> int:
     """With few examples, one member's answers depend on its random start. With many, a second only costs time."""
-    if examples < 25_000:
+    if examples < 40_000:
         return 3
     return 2 if examples < 70_000 else 1
 
