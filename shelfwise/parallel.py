@@ -151,8 +151,13 @@ def _in_processes(
     processes = loky.ProcessPoolExecutor(
         count, initializer=_start_process, initargs=(os.getpid(), common), env=ONE_THREAD_EACH
     )
+
+    def submit(shard: Any) -> Any:
+        with _interrupts_held():  # a process starts here, and inherits that: the caller alone answers a Ctrl-C
+            return processes.submit(_with_common_values, work, shard)
+
     try:
-        yield from _in_order(partial(processes.submit, _with_common_values, work), shards, count)
+        yield from _in_order(submit, shards, count)
     except loky.BrokenProcessPool as error:
         raise TransientError(
             f"A worker ended early, perhaps for lack of memory. {WORKERS_VARIABLE} sets how many there are."
@@ -161,13 +166,21 @@ def _in_processes(
         processes.shutdown(kill_workers=True)
 
 
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _start_process(caller: int, common: tuple[Any, ...]) -> None:
     def end_with_caller() -> None:
         while os.getppid() == caller:
             time.sleep(1)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the caller answers a Ctrl-C
     threading.Thread(target=end_with_caller, daemon=True).start()
     tune_memory()
     _common_values.extend(common)

@@ -59,12 +59,26 @@ def test_processes_give_the_answers_that_one_thread_does(extract, extractor, tmp
     assert written.equals(extractor.extract(rows).select(written.columns))
 
 
-def test_the_workers_end_with_a_command_that_is_killed(trained, tmp_path, processes):
+@pytest.fixture
+def starting(trained, tmp_path, processes):
+    """A command whose workers have just been started."""
     Output(str(tmp_path / "in.parquet")).write([pl.DataFrame({"title": ["Norix Rake"] * 9 * table.BLOCK_ROWS})])
     trained.env[parallel.WORKERS_VARIABLE] = "2"
     processes.append(run := trained.start("shelfwise", "extract", tmp_path / "in.parquet", "-o", tmp_path / "out.csv"))
     del trained.env[parallel.WORKERS_VARIABLE]
-    children = wait_for(lambda: len(found := psutil.Process(run.pid).children()) > 2 and found)
+    return run, wait_for(lambda: len(found := psutil.Process(run.pid).children()) > 2 and found)
+
+
+def test_a_worker_leaves_a_ctrl_c_to_the_command_even_as_it_starts(starting):
+    run, children = starting
+    for child in children:
+        child.send_signal(signal.SIGINT)
+    assert "Traceback" not in run.communicate(timeout=120)[0]
+    assert run.returncode == 0
+
+
+def test_the_workers_end_with_a_command_that_is_killed(starting):
+    run, children = starting
     run.send_signal(signal.SIGKILL)
     wait_for(lambda: all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in children), 30)
 
