@@ -27,7 +27,7 @@ def probabilities(emissions, transitions):
 
 
 @given(st.integers(0, 999))
-def test_viterbi_finds_each_label_s_likeliest_span_and_its_probability(seed):
+def test_the_decoder_finds_each_label_s_likeliest_span_and_its_probability(seed):
     random = np.random.default_rng(seed)
     emissions = random.normal(0, 3, (len(LENGTHS), STEPS, TAGS))
     transitions = random.normal(size=(TAGS, TAGS)) + transition_limits(TAGS)
@@ -39,6 +39,15 @@ def test_viterbi_finds_each_label_s_likeliest_span_and_its_probability(seed):
                 totals[span.span()] = totals.get(span.span(), 0) + probability
         assert (first[row, label], after[row, label]) == max(totals, key=totals.get)
         assert score[row, label] == pytest.approx(max(totals.values()))
+
+
+def test_a_span_at_the_end_of_a_long_title_is_exact_and_an_empty_title_has_none():
+    tags = [0] * 93 + [1, 2, 2]
+    emissions = np.tile(50.0 * np.eye(TAGS)[tags], (2, 1, 1))
+    first, after, score = best_spans(emissions, transition_limits(TAGS), np.array([96, 0]))
+    assert (first[0, 0], after[0, 0], score[0, 0]) == (93, 96, pytest.approx(1, abs=1e-9))
+    assert not after[1].any()
+    assert not score[1].any()
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,3 +1,5 @@
+import string
+
 import polars as pl
 import pytest
 from hypothesis import given
@@ -5,9 +7,11 @@ from hypothesis import strategies as st
 
 from shelfwise.components.analysis import Analysis, Span
 from shelfwise.components.attributes import Attributes
+from shelfwise.components.summary.caveats import CAVEAT, CAVEAT_HINTS
 from shelfwise.components.summary.component import Summary, SummaryParams
 from shelfwise.components.summary.wording import Wording
 from shelfwise.schema import LISTING
+from shelfwise.text.vocabulary import holds_any
 from shelfwise.training.summary import learn_priorities, learn_wording
 
 IPAD = "Apple iPad Mini 3 16GB Wi-Fi Refurbished, Gold"
@@ -145,3 +149,8 @@ def test_what_changes_the_offer_stays(title, category, needed):
     short = summary(title, category)
     assert needed in short
     assert "Faux" not in short.replace("Faux Fur", "")
+
+
+@given(st.from_regex(CAVEAT, fullmatch=True, alphabet=string.printable))
+def test_no_caveat_is_missed_for_lack_of_a_hint(caveat):
+    assert holds_any(caveat, CAVEAT_HINTS)

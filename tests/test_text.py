@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shelfwise.frames import per_row
 from shelfwise.text.clean import clean_brands, clean_text
 from shelfwise.text.key_index import KeyIndex
 from shelfwise.text.listing import blank_placeholder_brands
@@ -142,3 +143,11 @@ def test_a_word_s_pieces_do_not_depend_on_a_like_word_before_it(tmp_path):
     save_tokenizer(word_piece_tokenizer(["[UNK]", "gros", "groß"]), tmp_path)
     ids, _ = Pieces(tmp_path).steps(Tokens(pl.Series(["groß", "GROS gros"])), np.arange(3))
     assert ids[:, 0].tolist() == [3, 2, 2]
+
+
+@given(st.lists(st.tuples(st.integers(0, 4), st.none() | TITLES)))
+def test_items_are_gathered_by_row_in_their_own_order(items):
+    frame = pl.DataFrame(items, {"row": pl.UInt32, "text": pl.String}, orient="row")
+    lists = per_row(frame, 5, pl.col("text"))
+    assert lists.dtype == pl.List(pl.String)
+    assert lists.to_list() == [[text for row, text in items if row == own] for own in range(5)]

@@ -164,17 +164,19 @@ def test_weights_in_bfloat16_are_read(tmp_path):
     assert Workspace(tmp_path).run("python", "-c", script).stdout == "[[1.5, -2.0], [0.25, 3.0]]\n"
 
 
-def test_a_table_in_8_bits_is_a_quarter_of_the_size_and_gives_the_same_rows():
+def test_a_table_in_8_bits_is_a_quarter_of_the_size_however_often_it_is_read_and_gives_the_same_rows():
     table = np.random.default_rng(0).normal(size=(300, 128)).astype(np.float32) * np.arange(300, dtype="f4")[:, None]
     model = onnx.parser.parse_model(
-        "<ir_version: 9, opset_import: ['' : 17]> g (int32[N] ids) => (float[N, 128] rows) { rows = Gather(table, ids) }".replace(
-            "'", '"'
-        )
+        """<ir_version: 9, opset_import: ["" : 17]> g (int32[N] ids) => (float[N, 128] rows, float[N, 128] again) {
+            rows = Gather(table, ids)
+            again = Gather(table, ids)
+        }"""
     )
     model.graph.initializer.append(onnx.numpy_helper.from_array(table, "table"))
     shrink_tables(model.graph)
-    (rows,) = open_session(model.SerializeToString()).run(None, {"ids": np.arange(300, dtype=np.int32)})
+    rows, again = open_session(model.SerializeToString()).run(None, {"ids": np.arange(300, dtype=np.int32)})
     assert model.ByteSize() < 0.27 * table.nbytes
+    assert (rows == again).all()
     assert (np.abs(rows - table) <= np.abs(table).max(1, keepdims=True) / 250).all()
 
 

@@ -9,7 +9,7 @@ CAVEAT = re.compile(
     r"(?i)\b(?:for parts|not working|spares? (?:or|&|and) repairs?|faulty|empty box(?: only)?|(?:box|case|cover) only"
     r"|replica|non[ -]?alcoholic|alcohol[ -]free|decaf(?:feinated)?)\b"
 )
-HINTS = ("parts", "working", "repair", "faulty", "empty", "only", "replica", "alcohol", "decaf")
+CAVEAT_HINTS = ("parts", "working", "repair", "faulty", "empty", "only", "replica", "alcohol", "decaf")
 ACCESSORIES = {stem(word) for word in ("cover", "case", "protector", "holder", "mount", "refill", "kit", "charger")}
 MAX_NAME_TAIL = 3
 
@@ -17,7 +17,7 @@ MAX_NAME_TAIL = 3
 def essentials(title: str, chunks: list[Chunk], product: int, attributes: set[int]) -> list[range]:
     """Runs of chunks, the most needed first."""
     runs = []
-    for caveat in CAVEAT.finditer(title) if holds_any(title, HINTS) else ():
+    for caveat in CAVEAT.finditer(title) if holds_any(title, CAVEAT_HINTS) else ():
         held = [at for at, chunk in enumerate(chunks) if chunk.start < caveat.end() and chunk.end > caveat.start()]
         runs += [range(held[0], held[-1] + 1)] if held else []
     own_phrase = [at for at, chunk in enumerate(chunks) if chunk.phrase == chunks[product].phrase]
