@@ -71,8 +71,9 @@ def per_row(items: pl.DataFrame, height: int, item: pl.Expr) -> pl.Series:
     rows, values = items["row"].to_numpy(), items.select(item).to_series()
     if (np.diff(rows.astype(np.int64)) < 0).any():
         values = values.gather(np.argsort(rows, kind="stable"))
-    bounds = np.append(0, np.cumsum(np.bincount(rows, minlength=height)))
-    return pl.Series("items", pa.LargeListArray.from_arrays(bounds, values.rechunk().to_arrow()))
+    bounds = pl.Series(np.append(0, np.cumsum(np.bincount(rows, minlength=height))))
+    # Given a NumPy array, Arrow would import pandas.
+    return pl.Series("items", pa.LargeListArray.from_arrays(bounds.to_arrow(), values.rechunk().to_arrow()))
 
 
 def flatten(lists: pl.Series) -> pl.DataFrame:

@@ -129,7 +129,7 @@ def test_a_copied_model_works_alone_and_without_the_training_libraries(trained_w
     shutil.copytree(trained_with_keras.path / "models/current", tmp_path / "model")
     script = (
         f"import sys, shelfwise; shelfwise.Extractor.load('{tmp_path}/model').extract('Norix Leaf Rake');"
-        "print({'tensorflow', 'keras', 'prefect', 'dvc', 'sklearn'} & set(sys.modules))"
+        "print({'tensorflow', 'keras', 'prefect', 'dvc', 'sklearn', 'pandas'} & set(sys.modules))"
     )
     assert trained_with_keras.run("python", "-c", script).stdout == "set()\n"
 
