@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -9,8 +11,10 @@ from shelfwise.arrays import softmax
 from shelfwise.categories.taxonomy import Taxonomy
 from shelfwise.components.category.calibration import Calibration
 from shelfwise.components.category.classifier import Classifier
-from shelfwise.training.category import estimators
+from shelfwise.errors import ShelfwiseError
+from shelfwise.training.category import estimators, fit
 from shelfwise.training.category.calibration import calibrate
+from shelfwise.training.category.params import ClassifierParams
 from shelfwise.training.category.targets import Targets, learn_taxonomy, targets_of, unseen_shares
 
 
@@ -93,3 +97,17 @@ def test_scores_allow_for_the_categories_that_a_few_rows_have_not_shown():
     targets = Targets(np.zeros(200, int), np.zeros(200, int))
     fitted = calibrate([lambda _, rows: logits[rows]], [1.0], taxonomy, targets, unseen_shares=unseen_shares(rows))
     assert fitted.probabilities(1, [logits]).max(1).mean() == pytest.approx(0.75, abs=0.01)
+
+
+def test_no_linear_model_is_fitted_while_keras_is_being_imported(monkeypatch):
+    def keras():
+        raise ShelfwiseError("no GPU")
+
+    fitted = []
+    for name in ("fit_ngram_members", "fit_scope"):
+        monkeypatch.setattr(fit, name, lambda *given: fitted.append(given))
+    rows = pl.LazyFrame({"category": [["Rakes"], ["Mugs"]], "split": "train"})
+    run = SimpleNamespace(keras=keras, settings=SimpleNamespace(seed=0))
+    with pytest.raises(ShelfwiseError, match="no GPU"):
+        fit.fit_classifier(rows, ClassifierParams(), run)
+    assert not fitted

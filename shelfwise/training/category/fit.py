@@ -51,14 +51,16 @@ def fit_classifier(rows: pl.LazyFrame, params: ClassifierParams, run: TrainingRu
 
     ensemble = Ensemble(taxonomy)
     weights = PRIOR_WEIGHTS.get(architecture, [1.0])
+    # Keras imports pandas, and scikit-learn fails if it meets that half imported, so no other thread may run yet.
+    keras_scope = run.keras() if params.has_network else None
     with ThreadPoolExecutor(1) as background:  # the linear models fit while the network does
         ngram_fit = network = None
         if architecture in ESTIMATORS:
             ngram_fit = background.submit(fit_ngram_members, ESTIMATORS[architecture], sparse_examples, taxonomy, seed)
         share = params.out_of_scope_share
         scope_fit = background.submit(fit_scope, rows.filter(IS_LEARNED), share, seed) if share else None
-        if params.has_network:
-            with run.keras():
+        if keras_scope:
+            with keras_scope:
                 from shelfwise.training.category.network_training import fit_network
 
                 network = fit_network(examples, taxonomy, params, run)
