@@ -151,3 +151,12 @@ def test_items_are_gathered_by_row_in_their_own_order(items):
     lists = per_row(frame, 5, pl.col("text"))
     assert lists.dtype == pl.List(pl.String)
     assert lists.to_list() == [[text for row, text in items if row == own] for own in range(5)]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"), [("😀😀 Norix", "Norix"), ("❤️ Norix 🔥 Home ⭐", "Norix 🔥 Home"), ('12"', '12"'), ("🔥", None)]
+)
+def test_a_span_loses_the_emoji_at_its_edges(text, kept):
+    tokens = Tokens(pl.Series(["Rake", text, "Mug"]))
+    first, after = tokens.without_outer_emoji(tokens.bounds[1:2], tokens.bounds[2:3])
+    assert (tokens.string_list(first, after)[0] if after > first else None) == kept

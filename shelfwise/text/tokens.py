@@ -19,6 +19,7 @@ UPPER, LOWER, DIGIT, UNCASED, SIGN, IDEOGRAPH = 1, 2, 4, 8, 16, 32
 JOINS = UPPER | LOWER | DIGIT | UNCASED
 KEYED = JOINS | IDEOGRAPH
 KATAKANA, HANGUL = (0x30A1, 0x30FF), (0xAC00, 0xD7A3)
+EMOJI = (0x2600, 0x27BF), (0x2B50, 0x2B55), (0xFE0F, 0xFE0F), (0x1F000, 0x1FAFF)
 
 _BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(_BASE, -1, 2**64)
@@ -127,6 +128,13 @@ class Tokens:
         for first, last in (KATAKANA, HANGUL):
             within |= (np.minimum(before, after) >= first) & (np.maximum(before, after) <= last)
         return within & (self._kinds[starts - 1] == IDEOGRAPH) & (self._kinds[starts] == IDEOGRAPH)
+
+    def without_outer_emoji(self, first: Array, after: Array) -> tuple[Array, Array]:
+        """The same runs, narrowed. One that is nothing else becomes empty."""
+        codes = self._codes[self._starts]
+        is_emoji = np.any([(codes >= low) & (codes <= high) for low, high in EMOJI], 0) & (self.lengths == 1)
+        others = np.concatenate([[-1], np.flatnonzero(~is_emoji), [len(self)]])
+        return others[np.searchsorted(others, first)], others[np.searchsorted(others, after) - 1] + 1
 
     def covering(self, spans: pl.DataFrame) -> tuple[Array, Array]:
         """The token runs `first:after` that cover spans, which have a `row`, `start` and `end`."""

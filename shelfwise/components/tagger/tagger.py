@@ -101,6 +101,7 @@ class Tagger:
         if self.rivals:
             brand_keys = tokens.span_keys(first[:, BRAND_LABEL], after[:, BRAND_LABEL])
             scores[:, BRAND_LABEL] = self.rivals.rescored(tokens, brand_keys, scores[:, BRAND_LABEL])
+        first, after = tokens.without_outer_emoji(first, after)
         rows, labels = np.nonzero((scores >= self.thresholds[roots]) & (after > first))
         first, after, scores = first[rows, labels], after[rows, labels], scores[rows, labels]
         found, is_brand = Phrases(first, after, tokens.span_keys(first, after)), labels == BRAND_LABEL
