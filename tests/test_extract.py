@@ -221,3 +221,12 @@ def test_repeated_listings_get_what_each_gets_alone(extractor):
     changes = [{}, {"title": "<b>Norix</b> Leaf Rake"}, {"title": None}, {"description": "A mug for tea"}, {"category": "Beauty"}]  # fmt: skip
     rows = pl.DataFrame([rake | change for change in changes * 2])
     assert extractor.extract(rows).rows() == [extractor.extract(row).row(0) for row in rows.iter_slices(1)]
+
+
+def test_a_title_that_was_joined_from_a_list_has_spans_without_offsets(extractor):
+    plain, joined, blank = extractor.extract(["Norix Leaf Rake", "['Norix', 'Leaf Rake']", " "])["predicted_spans"]
+    assert [(span["value"], span["start"], span["end"]) for span in (plain[0], joined[0])] == [
+        ("Norix", 0, 5),
+        ("Norix", None, None),
+    ]
+    assert blank is None

@@ -18,6 +18,7 @@ from shelfwise.components.category.component import Category
 from shelfwise.components.component import ModelFolder
 from shelfwise.errors import ShelfwiseError
 from shelfwise.frames import distinct_rows, per_row
+from shelfwise.io.cells import as_text
 from shelfwise.io.table import Block, beside, frame_table
 from shelfwise.layout import CURRENT
 from shelfwise.model.corrections import Corrections
@@ -107,7 +108,10 @@ class Extractor:
         catalogue = understand(frame_table("The frame", frame), finder)
 
         def predict(block: Block) -> pl.DataFrame:
-            return self.predict(catalogue.layout.listings(block(), labels=False), top_k, floor, details=True)
+            rows = block()
+            read = catalogue.layout.listings(rows, labels=False)
+            cells = [as_text(rows[heading]) for heading in catalogue.layout.find("title", rows.columns)]
+            return _without_false_offsets(self.predict(read, top_k, floor, details=True), read["title"], cells)
 
         with workers() as pool:
             added = pl.concat(pool.map(predict, catalogue.table.blocks(None)))
@@ -152,6 +156,16 @@ def as_records(predictions: pl.DataFrame) -> list[dict[str, Any]]:
         {name: json.loads(value) if name in JSON_COLUMNS and value else value for name, value in row.items()}
         for row in predictions.iter_rows(named=True)
     ]
+
+
+def _without_false_offsets(added: pl.DataFrame, titles: pl.Series, cells: list[pl.Series]) -> pl.DataFrame:
+    """A title that was joined from a list, or taken from another row, is not the text of any of its own cells."""
+    if any(cell.equals(titles) for cell in cells):
+        return added
+    spans, nowhere = pl.col("predicted_spans"), pl.lit(None, pl.Int64)
+    is_own = pl.any_horizontal(False, *(cell.eq_missing(titles) for cell in cells))
+    placeless = spans.list.eval(pl.element().struct.with_fields(start=nowhere, end=nowhere))
+    return added.with_columns(pl.when(is_own).then(spans).otherwise(placeless))
 
 
 def _from_files(files: dict[str, bytes], outputs: Collection[str]) -> Extractor:
