@@ -87,7 +87,10 @@ def main() -> None:
     skipped = {name: record.skipped for name, record in records.items() if record.skipped}
     records["facets"] = TrainingRecord.load(layout.FACETS)
     if all(record.skipped for record in records.values()):
-        raise ShelfwiseError(f"Nothing is left to train on: {', and '.join(skipped.values())}.")
+        raise ShelfwiseError(
+            f"Nothing is left to train on: {', and '.join(skipped.values())}. "
+            "A catalogue with no labels needs a list of categories, such as --categories shopify."
+        )
     encoders = TrainingRecord.load(layout.TOKENIZER).encoders | records["category"].encoders | records["brand"].encoders
     rows, params = scan_rows("trim"), recorded_params()
     listed = CategoryList.load(layout.CLASSIFIER)
