@@ -17,7 +17,7 @@ from shelfwise.components.analysis import Analysis
 from shelfwise.components.category.component import Category
 from shelfwise.components.component import ModelFolder
 from shelfwise.errors import ShelfwiseError
-from shelfwise.frames import distinct_rows, per_row
+from shelfwise.frames import distinct_rows, per_row, rounded
 from shelfwise.io.cells import as_text
 from shelfwise.io.table import Block, beside, frame_table
 from shelfwise.layout import CURRENT
@@ -26,7 +26,7 @@ from shelfwise.model.inputs import as_frame, is_pandas
 from shelfwise.model.manifest import MANIFEST_FILE, read_manifest
 from shelfwise.model.model import OUTPUTS, Model
 from shelfwise.parallel import workers
-from shelfwise.schema import DETAILS, JSON_COLUMNS, LISTING
+from shelfwise.schema import DETAILS, JSON_COLUMNS, LISTING, PREDICTED_SPAN
 from shelfwise.sources.catalogue import understand
 from shelfwise.sources.columns import Columns
 from shelfwise.text.listing import clean_for_prediction, has_words
@@ -146,7 +146,8 @@ class Extractor:
         if not details:
             return added.drop(DETAILS, strict=False)
         found = original_offsets(given, clean["title"], analysis.span_frame())
-        span = pl.struct("label", "start", "end", "value", pl.col("score").round(4))
+        found = found.with_columns(rounded(found["score"]))
+        span = pl.struct(field.name for field in PREDICTED_SPAN.fields)
         return added.hstack([per_row(found, len(added), span).alias("predicted_spans")])
 
 

@@ -97,7 +97,7 @@ class Layout:
             attribute_lists.append(per_row(attributes, len(frame), pl.struct("name", "value")))
             # A dump's Manufacturer is often a factory or an importer, and not the name on the product.
             patterns = [BRAND_ATTRIBUTE] if self.platform.ids_are_asins else [BRAND_ATTRIBUTE, MAKER_ATTRIBUTE]
-            for pattern in patterns:
+            for pattern in patterns if len(attributes) else ():
                 named = attributes.filter(pl.col("name").str.contains(pattern))
                 brands.append(per_row(named, len(frame), pl.col("value")).list.first())
         candidates = {

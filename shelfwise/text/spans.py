@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from shelfwise.arrays import Array, ranges
-from shelfwise.text.figures import figures
+from shelfwise.text.figures import figures, may_have_figures
 from shelfwise.text.tokens import Tokens
 
-OF_A_FIGURE = "[0-9¼-¾⅐-⅞+]"
+MATCH = pl.col("title").str.slice(pl.col("start"), pl.col("end") - pl.col("start"))
 
 
 def find_values(tokens: Tokens, rows: Array, values: pl.Series) -> pl.DataFrame:
@@ -45,19 +45,17 @@ def find_values(tokens: Tokens, rows: Array, values: pl.Series) -> pl.DataFrame:
             "end": tokens.ends[after - 1],
         }
     )
-    # Most values have no figures to compare.
-    match = pl.col("title").str.slice(pl.col("start"), pl.col("end") - pl.col("start"))
-    is_plain = found.select(~pl.col("value").str.contains(OF_A_FIGURE) & ~match.str.contains(OF_A_FIGURE)).to_series()
+    is_plain = found.select(~may_have_figures(pl.col("value")) & ~may_have_figures(MATCH)).to_series()  # most are
     return _with_outer_signs(pl.concat([found.filter(is_plain), _with_same_figures(found.filter(~is_plain))]))
 
 
 def _with_same_figures(found: pl.DataFrame) -> pl.DataFrame:
     """`15 oz` is not in `1.5 oz`, nor is `5 oz`, and `S9` is not in `S9+`."""
     title, value, start, end = pl.col("title"), pl.col("value"), pl.col("start"), pl.col("end")
-    before, match, after = title.str.head(start), title.str.slice(start, end - start), title.str.slice(end)
-    opens_with_digit, ends_with_digit = match.str.contains("^[0-9]"), match.str.contains("[0-9]$")
+    before, after = title.str.head(start), title.str.slice(end)
+    opens_with_digit, ends_with_digit = MATCH.str.contains("^[0-9]"), MATCH.str.contains("[0-9]$")
     return found.filter(
-        figures(match) == figures(value.str.replace_all(r"^\W+|\W+$", "")),
+        figures(MATCH) == figures(value.str.replace_all(r"^\W+|\W+$", "")),
         ~(opens_with_digit & before.str.contains("[0-9][.,/]$")),
         ~(ends_with_digit & after.str.contains("^[.,/][0-9]")),
         ~opens_with_digit | (before.str.contains(r"(?:^|\s)\.$") == value.str.starts_with(".")),
@@ -75,7 +73,7 @@ def _with_outer_signs(found: pl.DataFrame) -> pl.DataFrame:
             start=start - opening.str.len_chars() * title.str.head(start).str.ends_with(opening),
             end=end + closing.str.len_chars() * title.str.slice(end).str.starts_with(closing),
         )
-        .sort("index", title.str.slice(start, end - start) != value, "start")
+        .sort("index", value != MATCH, "start")
         .filter(pl.col("index").is_first_distinct())
         .select("index", "start", "end")
     )
