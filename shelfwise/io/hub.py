@@ -54,13 +54,12 @@ def _fetch(name: str, file: str, commit: str | None) -> Path:
         cached = hub.try_to_load_from_cache(name, file, revision=commit)
         return Path(cached if isinstance(cached, str) else hub.hf_hub_download(name, file, revision=commit))
     except Exception as error:  # the hub lets its HTTP client's own errors through
+        cause = type(error).__name__
         if _is_outage(error) and not hub.constants.HF_HUB_OFFLINE:
             raise TransientError(
-                f"The model hub cannot be reached for '{name}'. Try again later. {WITHOUT_HUB}"
+                f"The model hub cannot be reached for '{name}' ({cause}). Try again later. {WITHOUT_HUB}"
             ) from error
-        raise ShelfwiseError(
-            f"Could not fetch '{name}' from the model hub ({type(error).__name__}). {ALTERNATIVES}"
-        ) from error
+        raise ShelfwiseError(f"Could not fetch '{name}' from the model hub ({cause}). {ALTERNATIVES}") from error
 
 
 def _is_outage(error: BaseException) -> bool:
