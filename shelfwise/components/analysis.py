@@ -54,7 +54,7 @@ class Analysis:
     # The classifier's `likeliest` path and `root`, the likelihood of each, and whether the listing is `in_scope`.
     guesses: pl.DataFrame = field(init=False)
     spans: list[list[Span]] = field(init=False)  # at most one of each label for each listing, in the title's order
-    _tagged: pl.DataFrame | None = None
+    _is_tagged: bool = False
 
     def __post_init__(self) -> None:
         self.guesses = pl.DataFrame([column.new_from_index(0, len(self)) for column in NO_GUESS])
@@ -80,21 +80,20 @@ class Analysis:
             for own, path, score, in_scope in zip(stated, *guesses, strict=True)
         ]
 
-    def tagged_by(self, tagger: Tagger | None) -> pl.DataFrame:
-        """The tagger's spans. It runs once, however many components ask."""
-        if tagger is None:
-            return SPAN.to_frame()
-        if self._tagged is None:
-            roots, is_sure = self.guesses["root"], self.guesses["root_likelihood"] >= SURE_SCORE
-            if not is_all_null(self.listings["category"]):
-                # A listing's own category is better than a prediction, where the model knows its root.
-                stated = self.listings["category"].list.first()
-                is_known = stated.is_in(tagger.roots).fill_null(False)
-                roots, is_sure = stated.zip_with(is_known, roots), is_known | is_sure
-            self._tagged = tagger.spans(self.tokens, roots, is_sure.to_numpy())
-            for span in sorted(map(Span._make, self._tagged.rows()), key=lambda span: span.start):
-                self.spans[span.row].append(span)
-        return self._tagged
+    def tag(self, tagger: Tagger | None) -> None:
+        """Add the tagger's spans. It runs once, however many components ask."""
+        if tagger is None or self._is_tagged:
+            return
+        roots, is_sure = self.guesses["root"], self.guesses["root_likelihood"] >= SURE_SCORE
+        if not is_all_null(self.listings["category"]):
+            # A listing's own category is better than a prediction, where the model knows its root.
+            stated = self.listings["category"].list.first()
+            is_known = stated.is_in(tagger.roots).fill_null(False)
+            roots, is_sure = stated.zip_with(is_known, roots), is_known | is_sure
+        found = tagger.spans(self.tokens, roots, is_sure.to_numpy())
+        for span in sorted(map(Span._make, found.rows()), key=lambda span: span.start):
+            self.spans[span.row].append(span)
+        self._is_tagged = True
 
     @cached_property
     def amounts(self) -> list[dict[str, Amount]]:

@@ -26,7 +26,7 @@ class Attributes:
         self._names = CatalogueNames(tagger.labels if tagger else [])
 
     def predict(self, analysis: Analysis) -> dict[str, pl.Series]:
-        analysis.tagged_by(self._tagger)
+        analysis.tag(self._tagger)
         for row, (title, spans) in enumerate(zip(analysis.titles, analysis.spans, strict=True)):
             for kind, start, end in _found_by_rules(analysis, row):
                 label = self._names[kind]

@@ -21,7 +21,7 @@ class Brand:
     tagger: Tagger | None
 
     def predict(self, analysis: Analysis) -> dict[str, pl.Series]:
-        analysis.tagged_by(self.tagger)
+        analysis.tag(self.tagger)
         brands = [next((span for span in spans if span.label == BRAND), None) for spans in analysis.spans]
         return {
             "predicted_brand": pl.Series([brand and brand.value for brand in brands], dtype=pl.String),

@@ -62,7 +62,7 @@ class Facets:
             self._spellings |= {(names[name], value_key(alias)): value for alias, value in aliases.items()}
 
     def predict(self, analysis: Analysis) -> dict[str, pl.Series]:
-        analysis.tagged_by(self._tagger)
+        analysis.tag(self._tagger)
         learned = self._learned.predict(analysis.listings) if self._learned else [{}] * len(analysis)
         in_scope = analysis.guesses["in_scope"].to_list()
         facets = [self._facets(analysis, row, learned[row] if in_scope[row] else None) for row in range(len(analysis))]
