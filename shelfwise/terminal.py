@@ -80,6 +80,10 @@ def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def as_table(rows: Sequence[dict[str, Any]]) -> str:
     """Plain columns, with numbers on the right."""
     from rich.cells import cell_len

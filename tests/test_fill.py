@@ -44,6 +44,13 @@ def test_only_blank_cells_change_and_in_the_platform_s_syntax(fill, before, afte
     assert fill(before) == after
 
 
+def test_the_run_says_why_a_column_of_the_platform_s_own_list_stays_blank(fill, capsys):
+    fill(f"Handle,Title,Vendor,Product Category,Type\nr,{RAKE},,,\n")
+    said = capsys.readouterr().err
+    assert "Wrote 1 row " in said
+    assert "'Product Category' was left alone" in said
+
+
 @pytest.mark.parametrize(
     ("header", "before", "after"),
     [

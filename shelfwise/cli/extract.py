@@ -20,7 +20,7 @@ from shelfwise.cli.options import (
     output_options,
 )
 from shelfwise.errors import ShelfwiseError
-from shelfwise.terminal import Progress, as_table, note, showing_progress
+from shelfwise.terminal import Progress, as_table, counted, note, showing_progress
 
 if TYPE_CHECKING:
     import polars as pl
@@ -136,9 +136,10 @@ def extract(
         tally = enrichment.run(location, output)
     where = "" if output.location == "-" else f" to {redacted(output.location)}"
     counts = tally.counts
-    note(f"Wrote {counts.rows:,} rows{where} in {time.monotonic() - started:.1f} s.")
+    note(f"Wrote {counted(counts.rows, 'row')}{where} in {time.monotonic() - started:.1f} s.")
     if incremental:
-        note(f"Predicted {counts.predicted:,} rows, and kept the answers of {counts.rows - counts.predicted:,}.")
+        kept = counts.rows - counts.predicted
+        note(f"Predicted {counted(counts.predicted, 'row')}, and kept the answers of {kept:,}.")
     if disagreements:
         _write_disagreements(tally, extractor, confidence, disagreements)
     _print_notes(tally, mapping)
@@ -175,7 +176,7 @@ def _write_disagreements(tally: Tally, extractor: Extractor, confidence: float, 
     with showing_progress():
         found = with_second_opinions(pl.concat(tally.disagreements), pl.concat(tally.labelled), extractor, confidence)
     Output(location).write([found.sort("score", "line", descending=[True, False])])
-    note(f"Listed {len(found):,} disagreements in {location}.")
+    note(f"Listed {counted(len(found), 'disagreement')} in {location}.")
 
 
 def _print_notes(tally: Tally, mapping: TaxonomyMap | None) -> None:
@@ -186,7 +187,7 @@ def _print_notes(tally: Tally, mapping: TaxonomyMap | None) -> None:
     if tally.renamed:
         note(f"The input has its own {', '.join(tally.renamed)}, so the new columns end in a number.")
     if mapping and mapping.lacking:
-        note(f"The mapping lacks {len(mapping.lacking):,} predicted paths. The commonest:")
+        note(f"The mapping lacks {counted(len(mapping.lacking), 'predicted path')}. The commonest:")
         for path, rows in mapping.lacking.most_common(LACKING_PATHS_SHOWN):
             note(f"{rows:>9,}  {path}")
 

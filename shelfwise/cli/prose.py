@@ -10,7 +10,7 @@ import click
 
 from shelfwise.cli.options import POSITIVE, Function, encoding_option, output_options
 from shelfwise.errors import ShelfwiseError
-from shelfwise.terminal import Progress, as_table, note
+from shelfwise.terminal import Progress, as_table, counted, note
 
 if TYPE_CHECKING:
     import polars as pl
@@ -93,7 +93,7 @@ def summarize(
         if reference:
             rouge_1, rouge_2, rouge_l = pl.concat(scores).mean().fill_null(0).row(0)
             count = sum(map(len, scores))
-            note(f"ROUGE-1 {rouge_1:.4f}, ROUGE-2 {rouge_2:.4f}, ROUGE-L {rouge_l:.4f}, on {count:,} rows.")
+            note(f"ROUGE-1 {rouge_1:.4f}, ROUGE-2 {rouge_2:.4f}, ROUGE-L {rouge_l:.4f}, on {counted(count, 'row')}.")
         if attention:
             from shelfwise.prose.generation.generator import write_attention_page
 
@@ -183,7 +183,7 @@ def annotate(
 
         written = _write(output, documents, annotated())
         if entities:
-            note(f"Left out {read - written:,} rows that have no {' or '.join(entities)}.")
+            note(f"Left out {counted(read - written, 'row')} with no {' or '.join(entities)}.")
 
 
 @contextmanager
@@ -220,7 +220,7 @@ def _write(output: Output, documents: Documents, pairs: Iterator[tuple[pl.DataFr
 
     with Progress() as progress:
         output.write(blocks(), documents.table)
-    note(f"Wrote {done:,} rows.")
+    note(f"Wrote {counted(done, 'row')}.")
     return done
 
 

@@ -6,7 +6,7 @@ import click
 
 from shelfwise.cli.options import POSITIVE
 from shelfwise.errors import ShelfwiseError
-from shelfwise.terminal import note, showing_progress
+from shelfwise.terminal import counted, note, showing_progress
 
 NEXT_STEP = "Run 'shelfwise train' to bring the model up to date."
 
@@ -67,8 +67,8 @@ def _write_queue(rows: int, location: str) -> None:
         note("No label looks wrong, and no row lacks one.")
     else:
         note(
-            f"Wrote {len(queue):,} rows to {location}. Fill in category, brand or attributes where you know them, "
-            f"then run: shelfwise review --accept {shlex.quote(location)}"
+            f"Wrote {counted(len(queue), 'row')} to {location}. Fill in category, brand or attributes where you know "
+            f"them, then run: shelfwise review --accept {shlex.quote(location)}"
         )
 
 

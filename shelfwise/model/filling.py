@@ -76,12 +76,14 @@ class Filler:
         stated = layout.platform.paths.read(as_text(rows[settled[0]])).list.first().drop_nulls()
         if settled[0] not in fixed or stated.is_in(list(roots)).any() or "category" in layout.columns.chosen:
             return settled[0]
+        column = None
         if all(map(is_blank, rows[settled[0]].unique())):
-            return next((column for column in candidates if column not in fixed), settled[0])
-        self._tally.notes.append(
-            f"{name}: '{settled[0]}' was left alone, since the model's categories are not of its list."
-        )
-        return None
+            column = next((each for each in candidates if each not in fixed), settled[0])
+        if column != settled[0]:
+            self._tally.notes.append(
+                f"{name}: '{settled[0]}' was left alone, since the model's categories are not of its list."
+            )
+        return column
 
     def _column_for_list(self, rows: pl.DataFrame, candidates: list[str], listed: CategoryList) -> str | None:
         """One that is blank, or holds mostly the list's categories. Two trees in one column would be of no use."""

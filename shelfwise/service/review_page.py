@@ -16,7 +16,7 @@ from shelfwise.errors import ShelfwiseError
 from shelfwise.model.corrections import Correction
 from shelfwise.service.schemas import Text
 from shelfwise.service.server import listen, serve
-from shelfwise.terminal import showing_progress
+from shelfwise.terminal import counted, showing_progress
 from shelfwise.training.review.answers import cells_of, parse_answer, read_corrections
 from shelfwise.workspace.reviewing import Review, commit, editing_corrections, key_of
 
@@ -99,5 +99,6 @@ def run(review: Review, count: int, port: int) -> None:
     with showing_progress():
         queue = review.queue(count)
     address = f"http://{HOST}:{listener.getsockname()[1]}"
-    print(f"Review {len(queue):,} rows at {address}. Each answer is saved at once. Stop with Ctrl-C.", flush=True)
+    rows = counted(len(queue), "row")
+    print(f"Review {rows} at {address}. Each answer is saved at once. Stop with Ctrl-C.", flush=True)
     serve(create_app(review, queue), listener)
