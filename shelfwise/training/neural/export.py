@@ -1,5 +1,6 @@
 """From Keras to ONNX, so that extraction needs no TensorFlow."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -32,10 +33,12 @@ def export(trained: Network, build: Callable[[], Network], rows: Sequences, path
     """Write the network, and refuse it unless it matches Keras, on a padded batch and on rows alone."""
     chosen = np.argsort(rows.lengths, kind="stable")[np.linspace(0, len(rows) - 1, CHECKED_ROWS).astype(int)]
     padded = rows.batch(chosen, PADDED_LENGTH_STEP)
+    shortest = rows.batch(chosen[:1])
+    os.environ["TF2ONNX_CATCH_ERRORS"] = "false"  # or it copies every weight before each of its dozens of passes
     with silenced(), tf.device("CPU"):
         import tf2onnx
 
-        network = _plain_copy(trained, build, padded)
+        network = _plain_copy(trained, build, shortest)
         graph = tf.function(network, autograph=False)
         model, _ = tf2onnx.convert.from_function(graph, [signature(padded)], opset=OPSET)
         expected = np.asarray(graph(padded))
@@ -43,7 +46,7 @@ def export(trained: Network, build: Callable[[], Network], rows: Sequences, path
     path.write_bytes(model.SerializeToString(deterministic=True))
 
     exported = OnnxNetwork(path)
-    alone = exported(rows.batch(chosen[:1]))[0]
+    alone = exported(shortest)[0]
     gap = max(np.abs(exported(padded) - expected).max(), np.abs(alone - expected[0, : len(alone)]).max())
     if not gap <= TOLERANCE:
         raise ShelfwiseError(f"The ONNX export differs from the Keras network by {gap:.2g}, so it was not accepted.")
