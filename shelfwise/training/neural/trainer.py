@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 WARMUP_SHARE = 0.05
 PROGRESS_SECONDS = 5
 SMALL_BATCH = 32
+# With one, Keras traces the step twice. With many, progress and Ctrl-C would wait on a slow network.
+STEPS_PER_EXECUTION = 8
 # An epoch counts as worse than the best only if it is behind by this many standard errors.
 STANDARD_ERRORS = 1.5
 
@@ -125,8 +127,10 @@ def _compile(network: Network, sample: Batch, schedule: Schedule, steps: int) ->
         warmup_steps=warmup,
     )
     network(sample)
+    steps_at_once = STEPS_PER_EXECUTION if _replicas() == 1 else 1  # Keras's loop of steps fails on several GPUs
     # XLA would cost the CPU its determinism, and a GPU its cuDNN kernels. JAX always compiles.
-    network.compile(TwoSpeedAdam(rate, network), jit_compile=keras.backend.backend() == "jax")
+    is_jax = keras.backend.backend() == "jax"
+    network.compile(TwoSpeedAdam(rate, network), jit_compile=is_jax, steps_per_execution=steps_at_once)
     network.optimizer.build(network.trainable_variables)
 
 
@@ -135,7 +139,10 @@ def _feed(batches: Callable[[], Iterator[Batch]], sample: Batch) -> Any:
         return ((batch,) for batch in batches())
     import tensorflow as tf
 
-    return tf.data.Dataset.from_generator(batches, output_signature=signature(sample)).prefetch(2)
+    # The autotuner sleeps for ever longer spells, and an epoch would end only when it next woke.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return tf.data.Dataset.from_generator(batches, output_signature=signature(sample)).prefetch(2).with_options(options)
 
 
 def signature(sample: Batch) -> dict[str, Any]:
@@ -204,4 +211,4 @@ class _ProgressLog(keras.callbacks.Callback):
     def on_train_batch_end(self, batch: int, logs: object = None) -> None:
         if time.monotonic() - self._shown > PROGRESS_SECONDS:
             self._shown = time.monotonic()
-            log.info(f"{self._label}: step {batch + 1:,} of {self._steps:,}")
+            log.info(f"{self._label}: step {min(batch + 1, self._steps):,} of {self._steps:,}")
